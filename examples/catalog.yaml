@@ -54,7 +54,9 @@ spec:
   allowedPlacementModes: [TenantCluster]
   allowedConnectivityClasses: [tenant-native]
   requiredCapabilities: [projectObjectStore]
-  allowedDeletionPolicies: [Retain, Delete]
+  allowedDeletionPolicies: [Retain, SnapshotAndDelete, Delete]
+  operations:
+    allowed: [Backup, RestoreToNew, ExpandStorage]
   maxInstancesPerProject: 10
   topology:
     minInstances: 1

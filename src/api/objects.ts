@@ -118,7 +118,7 @@ export interface Pod extends KubeObject {
 
 export interface VolumeClaim extends KubeObject {
   spec: { storageClassName?: string };
-  status?: { phase?: string };
+  status?: { phase?: string; capacity?: { storage?: string } };
 }
 
 export interface Event extends KubeObject {

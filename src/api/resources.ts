@@ -1,8 +1,10 @@
+import { backupResource } from './services/backup.js';
 import { bindingResource } from './services/binding.js';
 import { bundleResource, profileResource } from './services/catalog.js';
 import { deploymentResource } from './services/deployment.js';
 import { dispositionResource } from './services/disposition.js';
 import { grantResource } from './services/grant.js';
+import { operationResource } from './services/operation.js';
 import { classResource, planResource } from './services/plan.js';
 import { planeResource } from './services/plane.js';
 import { serviceResource } from './services/service.js';
@@ -19,6 +21,8 @@ export const RESOURCES = [
   planResource,
   serviceResource,
   bindingResource,
+  operationResource,
+  backupResource,
   deploymentResource,
   dispositionResource,
 ];

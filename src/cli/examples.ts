@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseAllDocuments } from 'yaml';
-import { Namespaces, Tenants, type Kind } from '../api/kinds.js';
+import { ConfigMaps, Namespaces, Secrets, Tenants, type Kind } from '../api/kinds.js';
 import type { Draft, KubeObject } from '../api/objects.js';
 import { RESOURCES } from '../api/resources.js';
 import { KdcClusters, Planes, Plans } from '../api/services/kinds.js';
@@ -12,7 +12,7 @@ import { packaged } from '../sandbox/paths.js';
 import type { Stack } from '../sandbox/sandbox.js';
 
 const PATIENCE_MS = 90_000;
-const KINDS: Kind[] = [Namespaces, KdcClusters, ...RESOURCES.map(({ kind }) => kind)];
+const KINDS: Kind[] = [Namespaces, ConfigMaps, Secrets, KdcClusters, ...RESOURCES.map(({ kind }) => kind)];
 
 export interface Stage {
   stack: Stack;
@@ -81,6 +81,7 @@ export async function examplePlane(stage: Stage, objectStore: string): Promise<v
     await kube.patch(Plans, plan, { spec: { backup: { objectStoreEndpoint: objectStore } } });
   }
   const { uid } = (await apply(stage, 'cluster.yaml')).metadata;
+  await apply(stage, 'bucket.yaml');
   const registration = (await kube.get(Planes, { name: SERVICES_NAME.plane.of(uid) }))?.status?.registration;
   if (!registration?.grantRef) await apply(stage, 'grant.yaml', (text) => text.replace('CLUSTER_UID', uid));
 }

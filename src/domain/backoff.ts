@@ -11,6 +11,8 @@ export interface Retry {
   cause: string;
   attempts: number;
   dueAt: number;
+  /** When the cause began. */
+  since?: number;
 }
 
 /** Another cause starts afresh. A look before the retry is due is no attempt, and moves nothing. */
@@ -23,5 +25,5 @@ export function reschedule(
   const same = previous?.cause === cause ? previous : undefined;
   if (same && now < same.dueAt) return same;
   const attempts = (same?.attempts ?? 0) + 1;
-  return { cause, attempts, dueAt: now + backoff(attempts, schedule) };
+  return { cause, attempts, dueAt: now + backoff(attempts, schedule), since: same?.since ?? now };
 }

@@ -26,9 +26,12 @@ interface Target extends Partial<Ref> {
   subresource?: string;
 }
 
+/** A null removes a label. */
+type MetadataChanges = Omit<Partial<Metadata>, 'labels'> & { labels?: Record<string, string | null> };
+
 type Call = Omit<Request, 'path' | 'body'> & { body?: (apiVersion: string) => unknown };
 
-const PAGE_SIZE = '500';
+const PAGE_SIZE = 500;
 const WRITER = { fieldManager: MANAGER };
 
 /**
@@ -47,10 +50,14 @@ export class Kube {
     this.discovery = new Discovery(this.transport);
   }
 
-  /** The same cluster, where a write is judged and not stored. With `user`, as that user. */
-  dryRun(user?: string): Kube {
-    const headers = user ? { 'impersonate-user': user } : undefined;
-    return new Kube(this.credentials, { ...this.scope, query: { dryRun: 'All' }, headers });
+  /** The same cluster, where a write is judged and not stored. */
+  dryRun(): Kube {
+    return new Kube(this.credentials, { ...this.scope, query: { dryRun: 'All' } });
+  }
+
+  /** The same cluster, as another user. */
+  as(user: string): Kube {
+    return new Kube(this.credentials, { ...this.scope, headers: { 'impersonate-user': user } });
   }
 
   get<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined> {
@@ -79,13 +86,22 @@ export class Kube {
     return items;
   }
 
+  /** At most `count` of them. */
+  async first<T extends KubeObject>(kind: Kind<T>, selection: Selection, count: number): Promise<T[]> {
+    for await (const { items } of this.pages(kind, selection, count)) {
+      if (items?.length) return items.slice(0, count);
+    }
+    return [];
+  }
+
   async *pages<T extends KubeObject>(
     kind: Kind<T>,
     { namespace, ...selectors }: Selection,
+    size = PAGE_SIZE,
   ): AsyncGenerator<Page<T>> {
     let next: string | undefined;
     do {
-      const query = { ...selectors, limit: PAGE_SIZE, continue: next };
+      const query = { ...selectors, limit: String(size), continue: next };
       const page = await this.#call<Page<T>>(
         kind,
         { namespace },
@@ -115,6 +131,19 @@ export class Kube {
     return this.#call(kind, { namespace }, { method: 'POST', query: WRITER, body: typed(kind, draft) });
   }
 
+  /** Creates the object unless one of its name exists, and gives the one that is there. */
+  ensure<T extends KubeObject>(kind: Kind<T>, draft: Draft<T>): Promise<T> {
+    return retryingConflicts(async () => (await this.get(kind, draft.metadata)) ?? this.create(kind, draft));
+  }
+
+  /** Deletes the object of this name, if there is one and it is `ours`. Its body is never read. */
+  remove(kind: Kind, ref: Ref, ours: (object: KubeObject) => boolean = Boolean): Promise<void> {
+    return retryingConflicts(async () => {
+      const object = await this.get(metadataOf(kind), ref);
+      if (object && ours(object)) await this.delete(kind, { metadata: { ...object.metadata, ...ref } });
+    });
+  }
+
   /** Replaces the object, unless it has changed since it was read. */
   update<T extends KubeObject>(kind: Kind<T>, object: T, subresource?: 'status'): Promise<T> {
     const target = { ...object.metadata, subresource };
@@ -137,7 +166,7 @@ export class Kube {
   patch<T extends KubeObject>(
     kind: Kind<T>,
     read: KubeObject,
-    changes: { metadata?: Partial<Metadata>; spec?: object; status?: object },
+    changes: { metadata?: MetadataChanges; spec?: object; status?: object },
   ): Promise<T> {
     const { uid, resourceVersion } = read.metadata;
     const target = { ...read.metadata, subresource: changes.status ? 'status' : undefined };

@@ -1,4 +1,4 @@
-import { RUNNER, RUNNER_USER } from '../api/services/names.js';
+import { RUNNER, RUNNER_USER, SERVICES_LABEL } from '../api/services/names.js';
 import { HUB_ORDER_PREFIX } from './instance.js';
 import { RECORD_PREFIX } from './records.js';
 import { BackupAdmissionRecord, TrustRecord } from './trust.js';
@@ -7,15 +7,12 @@ const NAME = '(oldObject != null ? oldObject : object).metadata.name';
 const HUB_RECORDS = [TrustRecord, BackupAdmissionRecord].map(({ ref }) => ref.name);
 
 // The hub holds the same credential as the cluster's administrators, so no name tells the two apart.
-const MAY_REMOVE_GUARD =
+const mayRemove = (guard: string) =>
   "authorizer.group('admissionregistration.k8s.io').resource('validatingadmissionpolicybindings')" +
-  `.name('${RUNNER.guard}').check('delete').allowed()`;
+  `.name('${guard}').check('delete').allowed()`;
 
-/**
- * Keeps the runner's records from everyone who could not simply remove the guard, and the hub's records from the
- * runner too. Every default is spelt out, so that a stored copy can be compared with this.
- */
-export const GUARD_POLICY = {
+/** Keeps the runner's records from everyone who could not simply remove the guard, and the hub's records from the runner too. */
+const RUNNER_STATE = {
   failurePolicy: 'Fail',
   matchConstraints: {
     matchPolicy: 'Equivalent',
@@ -34,7 +31,7 @@ export const GUARD_POLICY = {
   matchConditions: [{ name: 'runner-state', expression: `${NAME}.startsWith('${RECORD_PREFIX}')` }],
   validations: [
     {
-      expression: `(request.userInfo.username == '${RUNNER_USER}' && !(${NAME} in ${JSON.stringify(HUB_RECORDS)}) && !${NAME}.startsWith('${HUB_ORDER_PREFIX}')) || ${MAY_REMOVE_GUARD}`,
+      expression: `(request.userInfo.username == '${RUNNER_USER}' && !(${NAME} in ${JSON.stringify(HUB_RECORDS)}) && !${NAME}.startsWith('${HUB_ORDER_PREFIX}')) || ${mayRemove(RUNNER.guard)}`,
       reason: 'Forbidden',
       message:
         "this is a record of the managed services on this cluster; only the cluster's administrators may change it",
@@ -42,4 +39,43 @@ export const GUARD_POLICY = {
   ],
 };
 
-export const GUARD_BINDING = { policyName: RUNNER.guard, validationActions: ['Deny'] };
+/** Keeps an instance's namespace from everyone but the runner, which deletes it only on a grant. */
+const BACKUPS = {
+  failurePolicy: 'Fail',
+  matchConstraints: {
+    matchPolicy: 'Equivalent',
+    namespaceSelector: {},
+    objectSelector: { matchExpressions: [{ key: SERVICES_LABEL.backupGuard, operator: 'Exists' }] },
+    resourceRules: [
+      {
+        apiGroups: [''],
+        apiVersions: ['v1'],
+        // Labels can be changed through a namespace's subresources too.
+        resources: ['namespaces', 'namespaces/status', 'namespaces/finalize'],
+        operations: ['UPDATE', 'DELETE'],
+        scope: '*',
+      },
+    ],
+  },
+  matchConditions: [{ name: 'not-terminating', expression: '!has(oldObject.metadata.deletionTimestamp)' }],
+  validations: [
+    {
+      expression: `request.operation != 'DELETE' || request.userInfo.username == '${RUNNER_USER}'`,
+      reason: 'Forbidden',
+      message:
+        'this namespace holds a managed service, and is guarded until the hub has recorded its backups. Delete the ' +
+        'ManagedService: after a Retain, the hub lifts the guard. To go ahead without that, an administrator of this ' +
+        `cluster can remove the label ${SERVICES_LABEL.backupGuard}`,
+    },
+    {
+      expression: `request.operation == 'DELETE' || '${SERVICES_LABEL.backupGuard}' in object.metadata.?labels.orValue({}) || ${mayRemove(RUNNER.backupGuard)}`,
+      reason: 'Forbidden',
+      message: "only the hub and the cluster's administrators may lift the backup guard",
+    },
+  ],
+};
+
+/** The admission policies that the hub keeps on a cluster. Every default is spelt out, so that a stored copy can be compared. */
+export const GUARDS = Object.entries({ [RUNNER.guard]: RUNNER_STATE, [RUNNER.backupGuard]: BACKUPS }).map(
+  ([name, policy]) => ({ name, policy, binding: { policyName: name, validationActions: ['Deny'] } }),
+);

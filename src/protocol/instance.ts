@@ -1,5 +1,6 @@
 /** The records of one instance. */
 import { z } from 'zod';
+import { RUNNER } from '../api/services/names.js';
 import { RECORD_PREFIX, recordKind, word } from './records.js';
 import { MAX_FAULT_LENGTH } from './report.js';
 
@@ -20,12 +21,34 @@ const state = z.object({
   /** Why the revision or the order to end that is there now is refused; `Missing` if there is neither. */
   refusal: z.object({ reason: word, message: text }).optional(),
   challenge: word.optional(),
+  backups: z
+    .object({
+      /** The version of the archive order that is in force. */
+      archive: word,
+      /** The last backup that was started on an order. */
+      started: word,
+      /** Changes with the backups that the hub has not acknowledged, and is absent if there is none. */
+      news: word,
+      /** Why the instance cannot write to its archive. */
+      fault: text,
+    })
+    .partial()
+    .optional(),
   /** Counts the changes of all but the challenge, so that one which is soon undone still shows. */
   changes: z.int().optional(),
 });
 
 const fence = z.object({ policy: z.enum(['Retain', 'Delete']) });
-const receipt = z.object({ outcome: z.enum(['Retained', 'Destroying', 'Destroyed']) });
+const receipt = z.object({
+  outcome: z.enum(['Retained', 'Destroying', 'Destroyed']),
+  publication: word.optional(),
+});
+
+/** The most unacknowledged backups of an instance that are read at a time. */
+export const BACKUP_BATCH = 50;
+
+/** A detach closes it, with the backups that the hub still had to acknowledge. Later ones are not the hub's to record. */
+const publication = z.object({ closed: z.boolean(), backups: z.array(word).max(BACKUP_BATCH) });
 
 export type EngineStatus = z.infer<typeof engine>;
 export type InstanceState = z.infer<typeof state>;
@@ -38,9 +61,20 @@ export const instanceRecords = (id: string) => ({
   revision: recordKind(`order-revision-${id}`, order),
   /** The hub's: a Detach or a Deletion. While it exists, whatever it holds, nothing new is applied. */
   end: recordKind(`order-end-${id}`, order),
+  /** The hub's: where backups go, the latest one that it has asked for, and the one to start from. */
+  archive: recordKind(`order-archive-${id}`, order),
+  backup: recordKind(`order-backup-${id}`, order),
+  restore: recordKind(`order-restore-${id}`, order),
+  publication: recordKind(`publication-${id}`, publication),
   state: recordKind(`instance-${id}`, state),
   fence: recordKind(`fence-${id}`, fence),
   receipt: recordKind(`receipt-${id}`, receipt),
+});
+
+/** The Secret with the bucket's key. The hub writes it, and it outlives the instance, so that its backups can be restored. */
+export const recoveryCredential = (id: string) => ({
+  namespace: RUNNER.namespace,
+  name: `${HUB_ORDER_PREFIX}recovery-${id}`,
 });
 
 /** The instance or binding that a record of this name belongs to. */

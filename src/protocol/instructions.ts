@@ -3,6 +3,7 @@ import { createLocalJWKSet, errors, jwtVerify, SignJWT, type KeyObject } from 'j
 import { z } from 'zod';
 import { ENDPOINTS } from '../api/services/binding.js';
 import { instance } from '../api/services/deployment.js';
+import { archive } from '../api/services/shared.js';
 import { word } from './records.js';
 import type { Trust } from './trust.js';
 
@@ -22,6 +23,18 @@ const instruction = z.discriminatedUnion('type', [
     secretName: word,
     endpoint: z.enum(ENDPOINTS),
   }),
+  /** `version` changes with everything in it, and with the bucket's key. */
+  z.object({ type: z.literal('Archive'), subject, version: word, archive, schedule: word.optional() }),
+  z.object({ type: z.literal('Backup'), subject, name: word }),
+  /** It waits for `revision`, which has room for the backup. With `toEnd`, all that was archived after it is replayed too. */
+  z.object({
+    type: z.literal('Restore'),
+    subject,
+    revision: z.int(),
+    archive,
+    backupId: word,
+    toEnd: z.boolean(),
+  }),
   z.object({ type: z.literal('Detach'), subject }),
   /**
    * Without `challenge` it only asks for one. A runner that is not there to answer is never given a grant, and so has
@@ -32,9 +45,7 @@ const instruction = z.discriminatedUnion('type', [
 
 export type Subject = z.infer<typeof subject>;
 export type Instruction = z.infer<typeof instruction>;
-export type Revision = Extract<Instruction, { type: 'Revision' }>;
-
-export type BindingOrder = Extract<Instruction, { type: 'Binding' }>;
+export type Order<Type extends Instruction['type']> = Extract<Instruction, { type: Type }>;
 
 export type Audience = Pick<Trust, 'plane' | 'generation' | 'audience' | 'keys'>;
 

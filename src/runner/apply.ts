@@ -1,14 +1,13 @@
 /** Running an instance as its revision says. */
-import { Namespaces } from '../api/kinds.js';
-import { LABEL, MANAGER } from '../api/names.js';
-import { SERVICES_LABEL } from '../api/services/names.js';
+import { Namespaces, Secrets } from '../api/kinds.js';
+import { ENABLED, INSTANCE_SECRET, SERVICES_LABEL } from '../api/services/names.js';
 import { messageOf } from '../domain/text.js';
 import { KubeError } from '../kube/errors.js';
 import type { EngineStatus, InstanceState } from '../protocol/instance.js';
-import { refused, verify, type Audience, type Refused, type Revision } from '../protocol/instructions.js';
+import { refused, type Audience, type Order, type Refused } from '../protocol/instructions.js';
 import { brief, type Casebook } from './casebook.js';
-import type { EngineSight } from './families/adapter.js';
-import { adapterFor } from './families/index.js';
+import type { EngineSight, Home } from '../families/adapter.js';
+import { adapterFor } from '../families/index.js';
 
 const failure = (message: string): EngineStatus => ({ state: 'Failed', message: brief(message) });
 
@@ -17,10 +16,13 @@ const LOST = failure(
   'the instance was deleted on the cluster, and is not made again; delete the service, and create another',
 );
 
-async function accept(book: Casebook, trust: Audience): Promise<Revision | Refused> {
-  const token = await book.order('revision');
-  if (token === undefined) return refused('Missing', 'there is no revision');
-  const order = await verify(token, trust, book.id);
+const AWAITING_BACKUP: EngineStatus = {
+  state: 'Provisioning',
+  message: 'waiting for its RestoreToNew operation to hand over the backup',
+};
+
+async function accept(book: Casebook, trust: Audience): Promise<Order<'Revision'> | Refused> {
+  const order = await book.instruction('revision', trust);
   if (order.type === 'Refused') return order;
   if (order.type !== 'Revision') return refused('NotUnderstood', 'it is not a revision');
   if (!adapterFor(order.instance.family)) {
@@ -40,48 +42,64 @@ function engineStatus(sight: EngineSight | undefined, before: InstanceState['eng
 
 /** Keeps the record of an instance that has been applied up to date, whatever its orders are. */
 export async function follow(book: Casebook): Promise<void> {
-  const { claim, revision, engine } = book.state;
-  const adapter = claim && revision ? adapterFor(claim.family) : undefined;
-  if (claim && adapter) {
-    await book.note({ engine: engineStatus(await adapter.observe(book.kube, claim), engine) });
-  }
+  if (!book.engine) return;
+  const { adapter, home } = book.engine;
+  await book.note({ engine: engineStatus(await adapter.observe(book.kube, home), book.state.engine) });
 }
 
-async function apply(book: Casebook, { subject, revision, instance }: Revision): Promise<void> {
-  const { kube, id } = book;
-  const { family, name } = instance;
-  const labels = {
-    [LABEL.managedBy]: MANAGER,
-    [SERVICES_LABEL.instance]: id,
-    [SERVICES_LABEL.service]: name,
+/** Makes the instance's namespace, once. It gives the home, unless that cannot be worked in. */
+async function moveIn(book: Casebook, { subject, instance }: Order<'Revision'>): Promise<Home | undefined> {
+  const claim = book.state.claim ?? {
+    family: instance.family,
+    name: instance.name,
+    namespace: subject.namespace,
   };
-  const claim = book.state.claim ?? { family, name, namespace: subject.namespace };
   if (!claim.namespaceUID) {
     await book.note({ claim });
-    if ((await book.order('end')) !== undefined) return;
+    if ((await book.order('end')) !== undefined) return undefined;
   }
+  const home = book.homeAt(claim);
+  const metadata = {
+    name: claim.namespace,
+    labels: { ...home.labels, [SERVICES_LABEL.backupGuard]: ENABLED },
+  };
   const namespace =
     (await book.namespace(claim.namespace)) ??
-    (claim.namespaceUID
-      ? undefined
-      : await kube.create(Namespaces, { metadata: { name: claim.namespace, labels } }));
-  if (!namespace || namespace.metadata.deletionTimestamp) return book.note({ engine: LOST });
-  if (!book.owns(namespace)) {
-    return book.note({ engine: failure(`namespace ${claim.namespace} exists, and is not this instance's`) });
+    (claim.namespaceUID ? undefined : await book.kube.create(Namespaces, { metadata }));
+  if (namespace && !namespace.metadata.deletionTimestamp && book.owns(namespace)) {
+    await book.note({ claim: { ...claim, namespaceUID: namespace.metadata.uid } });
+    return home;
   }
-  await book.note({ claim: { ...claim, namespaceUID: namespace.metadata.uid } });
+  const foreign = namespace && !namespace.metadata.deletionTimestamp;
+  await book.note({
+    engine: foreign ? failure(`namespace ${claim.namespace} exists, and is not this instance's`) : LOST,
+  });
+  return undefined;
+}
 
-  const adapter = adapterFor(family);
-  if (!adapter || (book.state.revision && !(await adapter.observe(kube, claim)))) {
+async function apply(book: Casebook, order: Order<'Revision'>, trust: Audience): Promise<void> {
+  const { kube } = book;
+  const { revision, instance } = order;
+  const home = await moveIn(book, order);
+  if (!home) return;
+  const adapter = adapterFor(instance.family);
+  if (!adapter || (book.state.revision && !(await adapter.observe(kube, home)))) {
     return book.note({ engine: LOST });
   }
-  await adapter.apply(kube, claim, instance, labels);
+
+  const restoring = instance.restored && !book.state.revision;
+  const restore = restoring ? await book.instruction('restore', trust) : undefined;
+  const origin = restore?.type === 'Restore' && restore.revision <= revision ? restore : undefined;
+  if (restoring && !origin) return book.note({ refusal: undefined, engine: AWAITING_BACKUP });
+
+  await adapter.apply(kube, home, instance, origin);
   const before = book.state.revision === revision ? book.state.engine : undefined;
-  await book.note({
-    revision,
-    refusal: undefined,
-    engine: engineStatus(await adapter.observe(kube, claim), before),
-  });
+  const engine = engineStatus(await adapter.observe(kube, home), before);
+  // Before it is called ready, so that a restore that has succeeded has left no credential.
+  if (instance.restored && engine.state === 'Ready') {
+    await kube.remove(Secrets, { namespace: home.namespace, name: INSTANCE_SECRET.restore });
+  }
+  await book.note({ revision, refusal: undefined, engine });
 }
 
 /** A refused revision changes nothing that runs. */
@@ -92,7 +110,7 @@ export async function serveRevision(book: Casebook, trust: Audience): Promise<vo
     return follow(book);
   }
   try {
-    await apply(book, order);
+    await apply(book, order, trust);
   } catch (error) {
     if (error instanceof KubeError && !error.transient) {
       await book.note({ engine: failure(`the cluster refuses it: ${messageOf(error)}`) });

@@ -8,9 +8,9 @@ import { isReservedNamespace } from '../domain/service/binding.js';
 import { messageOf } from '../domain/text.js';
 import { KubeError } from '../kube/errors.js';
 import { bindingRecords, type BindingState } from '../protocol/binding.js';
-import { verify, type Audience, type BindingOrder } from '../protocol/instructions.js';
+import { verify, type Audience, type Order } from '../protocol/instructions.js';
 import { brief, Casebook } from './casebook.js';
-import { adapterFor } from './families/index.js';
+import { adapterFor } from '../families/index.js';
 
 const waiting = (message: string): BindingState => ({ reason: 'CredentialPending', message: brief(message) });
 const rejected = (message: string): BindingState => ({
@@ -24,7 +24,7 @@ const isOwn = ({ metadata }: KubeObject, id: string): boolean =>
 /** `undefined` for an instance that has been let go, whose Secrets stay as they are. */
 async function copy(
   book: Casebook,
-  { subject, instance, secretName, endpoint }: BindingOrder,
+  { subject, instance, secretName, endpoint }: Order<'Binding'>,
 ): Promise<BindingState | undefined> {
   const { kube, id } = book;
   const source = new Casebook(kube, instance);

@@ -1,15 +1,20 @@
 import { ConfigMaps, metadataOf, Namespaces } from '../api/kinds.js';
 import type { KubeObject } from '../api/objects.js';
+import { LABEL, MANAGER } from '../api/names.js';
 import { SERVICES_LABEL } from '../api/services/names.js';
 import { sameJson } from '../domain/json.js';
 import { plain } from '../domain/text.js';
+import type { FamilyAdapter, Home, Place } from '../families/adapter.js';
+import { adapterFor } from '../families/index.js';
 import type { Kube } from '../kube/client.js';
 import { instanceRecords, type InstanceState } from '../protocol/instance.js';
-import type { Refused } from '../protocol/instructions.js';
+import { refused, verify, type Audience, type Instruction, type Refused } from '../protocol/instructions.js';
 import type { RecordKind } from '../protocol/records.js';
 import { MAX_FAULT_LENGTH } from '../protocol/report.js';
 
 export const brief = (text: string): string => plain(text, MAX_FAULT_LENGTH);
+
+type OrderName = 'revision' | 'end' | 'archive' | 'backup' | 'restore';
 
 /** The records of one instance, always read afresh. */
 export class Casebook {
@@ -27,6 +32,22 @@ export class Casebook {
     return this.#state;
   }
 
+  /** Once a revision has been applied. */
+  get engine(): { adapter: FamilyAdapter; home: Home } | undefined {
+    const { claim, revision } = this.#state;
+    const adapter = claim && revision ? adapterFor(claim.family) : undefined;
+    return claim && adapter && { adapter, home: this.homeAt(claim) };
+  }
+
+  homeAt({ namespace, name }: Place): Home {
+    const labels = {
+      [LABEL.managedBy]: MANAGER,
+      [SERVICES_LABEL.instance]: this.id,
+      [SERVICES_LABEL.service]: name,
+    };
+    return { namespace, name, labels };
+  }
+
   async open(): Promise<void> {
     this.#state = (await this.read(this.records.state)) ?? {};
   }
@@ -36,10 +57,15 @@ export class Casebook {
   }
 
   /** The token of an order; empty if that is garbled, and `undefined` if there is none. */
-  async order(which: 'revision' | 'end'): Promise<string | undefined> {
+  async order(which: OrderName): Promise<string | undefined> {
     const record = this.records[which];
     const stored = await this.kube.get(ConfigMaps, record.ref);
     return stored && (record.read(stored)?.token ?? '');
+  }
+
+  async instruction(which: OrderName, trust: Audience): Promise<Instruction | Refused> {
+    const token = await this.order(which);
+    return token === undefined ? refused('Missing', `there is no ${which}`) : verify(token, trust, this.id);
   }
 
   async write<T>(record: RecordKind<T>, content: T): Promise<void> {
@@ -56,6 +82,11 @@ export class Casebook {
     }
     await this.write(this.records.state, state);
     this.#state = state;
+  }
+
+  async noteBackups(changes: InstanceState['backups']): Promise<void> {
+    const before = this.#state.backups ?? {};
+    if (!sameJson({ ...before, ...changes }, before)) await this.note({ backups: { ...before, ...changes } });
   }
 
   refuse({ reason, message }: Refused): Promise<void> {

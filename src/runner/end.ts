@@ -2,6 +2,7 @@
 import { Namespaces } from '../api/kinds.js';
 import { refused, verify, type Audience, type Subject } from '../protocol/instructions.js';
 import { follow } from './apply.js';
+import { closePublication } from './backups.js';
 import type { Casebook } from './casebook.js';
 import type { Challenges } from './challenges.js';
 
@@ -10,9 +11,12 @@ export async function keepFence(book: Casebook, policy: 'Retain' | 'Delete'): Pr
   const { records, state } = book;
   await book.write(records.fence, { policy });
   await book.refuse(refused('Detached', 'the instance has been fenced, and takes no further instruction'));
-  const remains = policy === 'Delete' && state.claim && (await book.namespace(state.claim.namespace));
-  const destruction = remains ? 'Destroying' : 'Destroyed';
-  await book.write(records.receipt, { outcome: policy === 'Retain' ? 'Retained' : destruction });
+  if (policy === 'Retain') {
+    await book.write(records.receipt, { outcome: 'Retained', publication: await closePublication(book) });
+    return true;
+  }
+  const remains = state.claim && (await book.namespace(state.claim.namespace));
+  await book.write(records.receipt, { outcome: remains ? 'Destroying' : 'Destroyed' });
   return !remains;
 }
 
@@ -44,7 +48,10 @@ export async function serveEnd(
         ? book.refuse(refused('Expired', 'the grant answers no challenge that is still open'))
         : book.note({ challenge: challenges.issue(book.id, token), refusal: undefined }));
       break;
+    case 'Archive':
+    case 'Backup':
     case 'Binding':
+    case 'Restore':
     case 'Revision':
       await book.refuse(refused('NotUnderstood', 'it is not an order to end'));
       break;

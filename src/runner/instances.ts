@@ -1,24 +1,24 @@
-import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { ConfigMaps, metadataOf, Namespaces, type Kind } from '../api/kinds.js';
 import type { KubeObject } from '../api/objects.js';
 import { RUNNER, SERVICES_LABEL } from '../api/services/names.js';
 import { backoff } from '../domain/backoff.js';
-import { canonical } from '../domain/json.js';
 import { messageOf } from '../domain/text.js';
 import { Turns } from '../domain/turns.js';
 import type { Selection } from '../kube/client.js';
+import { markOf } from '../kube/ids.js';
 import { Watch, type WatchContext } from '../kube/watch.js';
 import type { BindingState } from '../protocol/binding.js';
 import { HUB_ORDER_PREFIX, instanceOf } from '../protocol/instance.js';
 import { MAX_MARKS } from '../protocol/report.js';
 import type { Trust } from '../protocol/trust.js';
 import { serveRevision } from './apply.js';
+import { serveBackups } from './backups.js';
 import { serveBinding } from './bindings.js';
 import { Casebook } from './casebook.js';
 import { Challenges } from './challenges.js';
 import { keepFence, serveEnd } from './end.js';
-import { ADAPTERS } from './families/index.js';
+import { ADAPTERS } from '../families/index.js';
 
 const CONCURRENCY = 4;
 const RETRY = { firstMs: 250, maxMs: 60_000 };
@@ -55,8 +55,16 @@ export class Instances {
         ({ metadata }) => instanceOf(metadata.name),
         recordVersion,
       ),
-      ...[Namespaces, ...ADAPTERS.map(({ kind }) => kind)].map((kind) =>
+      ...[Namespaces, ...ADAPTERS.flatMap(({ kinds }) => kinds)].map((kind) =>
         this.#follow(kind, labelled, byLabel),
+      ),
+      // Those that a schedule starts have none of the instance's labels.
+      ...ADAPTERS.map(({ backups }) =>
+        this.#follow(
+          backups.kind,
+          { labelSelector: `!${SERVICES_LABEL.acknowledged}` },
+          ({ metadata }) => /^msvc-.*-([0-9a-f]{20})$/.exec(metadata.namespace ?? '')?.[1],
+        ),
       ),
     ]);
     await Promise.all(this.#working);
@@ -120,8 +128,9 @@ export class Instances {
   async #serve(book: Casebook): Promise<boolean> {
     const [fence, end] = await Promise.all([book.read(book.records.fence), book.order('end'), book.open()]);
     if (fence) return keepFence(book, fence.policy);
-    if (end !== undefined) return serveEnd(book, end, this.trust, this.#challenges);
-    await serveRevision(book, this.trust);
+    if (end === undefined) await serveRevision(book, this.trust);
+    else if (await serveEnd(book, end, this.trust, this.#challenges)) return true;
+    if (book.state.refusal?.reason !== 'Detached') await serveBackups(book, this.trust);
     return false;
   }
 
@@ -145,7 +154,7 @@ export class Instances {
     const before = this.marks.get(id);
     if (!facts) this.marks.delete(id);
     else if (before || this.marks.size < MAX_MARKS) {
-      this.marks.set(id, createHash('sha256').update(canonical(facts)).digest('hex').slice(0, 8));
+      this.marks.set(id, markOf(facts));
     }
     if (this.marks.get(id) !== before) this.onMarks();
   }

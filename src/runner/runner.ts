@@ -14,7 +14,7 @@ import { Watch } from '../kube/watch.js';
 import { ReportRecord, type Report } from '../protocol/report.js';
 import { TrustRecord, type Trust } from '../protocol/trust.js';
 import { enrol } from './enrolment.js';
-import { ADAPTERS } from './families/index.js';
+import { ADAPTERS } from '../families/index.js';
 import { Instances } from './instances.js';
 import { hasFault, survey } from './survey.js';
 

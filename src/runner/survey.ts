@@ -7,7 +7,7 @@ import type { Kube } from '../kube/client.js';
 import type { Credentials } from '../kube/credentials.js';
 import { MAX_FAULT_LENGTH, MAX_LISTED, type Found, type Probe, type Report } from '../protocol/report.js';
 import type { Trust } from '../protocol/trust.js';
-import { adapterFor } from './families/index.js';
+import { adapterFor } from '../families/index.js';
 import { summarizeNodes } from './nodes.js';
 import { asApiServer, reach } from './reach.js';
 

@@ -18,7 +18,9 @@ import {
   ClusterProfiles,
   KamajiControlPlanes,
   KdcClusters,
+  PostgresBackups,
   PostgresClusters,
+  PostgresSchedules,
   TenantControlPlanes,
 } from '../api/services/kinds.js';
 import { MAX_LISTENERS } from '../domain/tenant/gateway.js';
@@ -61,7 +63,9 @@ const entry = (kind: Kind, version: string, older?: string): ThirdParty => ({
 
 export const SVELTOS_DEFINITION: ThirdParty = { ...entry(ClusterProfiles, 'v1beta1'), scope: 'Cluster' };
 
-export const POSTGRES_DEFINITIONS = [entry(PostgresClusters, 'v1')];
+export const POSTGRES_DEFINITIONS = [PostgresClusters, PostgresBackups, PostgresSchedules].map((kind) =>
+  entry(kind, 'v1'),
+);
 
 export const clusterDefinitions = (clusterApi: ClusterApiVersion): ThirdParty[] => [
   ...(clusterApi === 'v1beta1'

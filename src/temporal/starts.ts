@@ -8,18 +8,20 @@ import {
   SERVICES_NAME,
   GRANT_WORKFLOW,
   grantWorkflowId,
+  OPERATION_WORKFLOW,
   PLANE_WORKFLOW,
   planeWorkflowId,
   RELEASE_SUMMARY,
   RELEASE_WORKFLOW,
   releaseWorkflowId,
+  RETENTION_WORKFLOW,
 } from '../api/services/names.js';
 import type { SourceRef } from '../api/services/plane.js';
 import type { ReleaseInput } from '../workflows/plane/release.js';
 import type { PlaneInput } from '../workflows/plane/run.js';
-import type { BindingInput } from '../workflows/binding/lifecycle.js';
 import type { DispositionInput } from '../workflows/disposition/run.js';
-import type { ServiceInput } from '../workflows/service/run.js';
+import type { ResourceInput } from '../workflows/resource-run.js';
+import type { RetentionInput } from '../workflows/service/retention.js';
 import type { TenantInput } from '../workflows/tenant/run.js';
 
 export interface WorkflowStart<Input = unknown> {
@@ -57,7 +59,7 @@ export const grantStart = ({ namespace, name }: NamespacedRef): WorkflowStart<Na
   summary: 'Refuses a grant that names no cluster of its Project',
 });
 
-export const serviceStart = ({ namespace, name }: NamespacedRef): WorkflowStart<ServiceInput> => ({
+export const serviceStart = ({ namespace, name }: NamespacedRef): WorkflowStart<ResourceInput> => ({
   type: SERVICE_WORKFLOW,
   id: SERVICES_NAME.serviceWorkflow.of(pathOf({ namespace, name })),
   input: { namespace, name },
@@ -71,9 +73,23 @@ export const dispositionStart = (name: string): WorkflowStart<DispositionInput> 
   summary: 'Verifies what became of an instance, and collects the record of that',
 });
 
-export const bindingStart = ({ namespace, name }: NamespacedRef): WorkflowStart<BindingInput> => ({
+export const bindingStart = ({ namespace, name }: NamespacedRef): WorkflowStart<ResourceInput> => ({
   type: BINDING_WORKFLOW,
   id: SERVICES_NAME.bindingWorkflow.of(pathOf({ namespace, name })),
   input: { namespace, name },
   summary: "Delivers a service's credential to an application, and takes it back",
+});
+
+export const operationStart = ({ namespace, name }: NamespacedRef): WorkflowStart<ResourceInput> => ({
+  type: OPERATION_WORKFLOW,
+  id: SERVICES_NAME.operationWorkflow.of(pathOf({ namespace, name })),
+  input: { namespace, name },
+  summary: 'Backs a service up, restores a backup, or expands storage',
+});
+
+export const retentionStart = (project: string): WorkflowStart<RetentionInput> => ({
+  type: RETENTION_WORKFLOW,
+  id: SERVICES_NAME.retentionWorkflow.of(project),
+  input: { project },
+  summary: "Collects the records of a Project's backups when their retention ends",
 });

@@ -18,6 +18,7 @@ import {
 } from '../activities/plane/index.js';
 import { bindingActivities, credentialActivities } from '../activities/service/binding.js';
 import { absenceActivities, instanceActivities, serviceActivities } from '../activities/service/index.js';
+import { operationActivities, remoteOperationActivities } from '../activities/service/operation.js';
 import { helmActivities, tenantActivities, type Clients } from '../activities/tenant/index.js';
 import { helmQueue } from '../api/names.js';
 import { deliveryQueue, PREFLIGHT_METRIC, probeQueue, remoteQueue } from '../api/services/names.js';
@@ -101,6 +102,7 @@ export function createWorkers(
         ...remoteActivities(registrar),
         ...instanceActivities(registrar),
         ...credentialActivities(registrar),
+        ...remoteOperationActivities(registrar),
       },
       maxConcurrentActivityTaskExecutions: REMOTE_SLOTS,
     },
@@ -130,6 +132,7 @@ export function createWorkers(
         ...planeActivities(registrar),
         ...serviceActivities(registrar),
         ...bindingActivities(registrar),
+        ...operationActivities(registrar),
       },
       maxCachedWorkflows: CACHED_WORKFLOWS,
       // They share one thread. After a start every workflow replays, and tasks that wait in here would time out.

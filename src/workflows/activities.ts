@@ -12,6 +12,7 @@ import type {
   ServiceActivities,
 } from '../activities/service/index.js';
 import type { BindingActivities, CredentialActivities } from '../activities/service/binding.js';
+import type { OperationActivities, RemoteOperationActivities } from '../activities/service/operation.js';
 import { deliveryQueue, probeQueue, remoteQueue } from '../api/services/names.js';
 
 // As for tenants, the workflow does the long back-off.
@@ -20,14 +21,14 @@ const once = { maximumAttempts: 1 };
 const heartbeatTimeout = '20s';
 
 export const quick = (summary: string) =>
-  proxyActivities<PlaneActivities & ServiceActivities & BindingActivities>({
+  proxyActivities<PlaneActivities & ServiceActivities & BindingActivities & OperationActivities>({
     summary,
     retry,
     startToCloseTimeout: '15s',
   });
 
 export const remote = (summary: string) =>
-  proxyActivities<RemoteActivities & InstanceActivities & CredentialActivities>({
+  proxyActivities<RemoteActivities & InstanceActivities & CredentialActivities & RemoteOperationActivities>({
     summary,
     retry: once,
     taskQueue: remoteQueue(workflowInfo().taskQueue),

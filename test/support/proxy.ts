@@ -12,6 +12,8 @@ export interface Call {
   method: string;
   url: string;
   byHelm: boolean;
+  /** The user that it impersonates. */
+  as?: unknown;
 }
 
 interface Rule {
@@ -46,6 +48,7 @@ export async function startProxy(folder: string, access: ClusterAccess) {
     const call = {
       method: incoming.method ?? '',
       url: incoming.url ?? '',
+      as: incoming.headers['impersonate-user'],
       byHelm: /^helm/i.test(incoming.headers['user-agent'] ?? ''),
     };
     calls.push(call);

@@ -3,6 +3,7 @@ import {
   Dispositions,
   ManagedServices,
   Plans,
+  PostgresBackups,
   PostgresClusters,
   ServiceDeployments,
 } from '../../src/api/services/kinds.js';
@@ -127,6 +128,34 @@ export class Service {
   async hasData() {
     const namespace = await this.hub.tenant.world.get(Namespaces, { name: this.namespace });
     return namespace !== undefined && !namespace.metadata.deletionTimestamp;
+  }
+
+  /** Waits for the release of its namespace to match, as `state reason`. */
+  guard(pattern: RegExp) {
+    return until(
+      `the release of ${this.namespace} to be ${pattern}`,
+      async () => (await this.disposition()).status.namespaceRelease,
+      (it) => pattern.test(`${it?.state} ${it?.reason}`),
+    );
+  }
+
+  /** Has the stand-in `hang` or `fail` its backups. */
+  setBackups(mode: string | undefined) {
+    return this.hub.tenant.world.edit(PostgresClusters, this.engineRef, ({ metadata }) => {
+      metadata.annotations = { ...metadata.annotations, 'sandbox.tenure/backups': mode };
+    });
+  }
+
+  finishBackup(name: string, status) {
+    const ref = { namespace: this.namespace, name };
+    return this.hub.tenant.world.edit(PostgresBackups, ref, (it) => (it.status = status), 'status');
+  }
+
+  /** As the cluster's administrator can. */
+  unguard() {
+    return this.hub.tenant.world.edit(Namespaces, { name: this.namespace }, ({ metadata }) => {
+      metadata.labels['services.kube-dc.com/backup-guard'] = undefined;
+    });
   }
 
   /** As the tenant would, and until it is gone. */

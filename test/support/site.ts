@@ -32,7 +32,7 @@ export interface SiteOptions {
   unchained?: boolean;
 }
 
-/** One Project with one KdcCluster, named prod. The hub reaches its cluster through `link`. */
+/** One Project with one KdcCluster. The hub reaches its cluster through `link`. */
 export class Site {
   uid = '';
   link!: Proxy;
@@ -42,8 +42,9 @@ export class Site {
     private readonly world: World,
     private readonly tenant: TenantCluster,
     readonly project: string,
+    cluster = 'prod',
   ) {
-    this.ref = { namespace: project, name: 'prod' };
+    this.ref = { namespace: project, name: cluster };
   }
 
   get name() {
@@ -94,7 +95,12 @@ export class Site {
       apiVersion: 'services.kube-dc.com/v1alpha1',
       kind: Grants.kind,
       metadata: { namespace: this.project, name },
-      spec: { kdcCluster: { name: 'prod', uid: this.uid }, families: ['postgresql'], disclosure, ...spec },
+      spec: {
+        kdcCluster: { name: this.ref.name, uid: this.uid },
+        families: ['postgresql'],
+        disclosure,
+        ...spec,
+      },
     };
   }
 

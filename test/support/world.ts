@@ -14,13 +14,15 @@ import type { Coordinates } from './stack.js';
 
 const PATIENCE_MS = Number(process.env.TENURE_TEST_PATIENCE_S ?? 120) * 1000;
 
-/** Waits until `read` gives something that `holds` for, and gives that. */
+/** Waits until `read` gives something that `holds` for, and gives that. Patience starts anew when `progress` changes. */
 export async function until<T = any>(
   what: string,
   read: () => T | Promise<T>,
   holds: (value: any) => unknown = Boolean,
+  progress?: () => unknown,
 ): Promise<NonNullable<T>> {
-  for (const startedAt = Date.now(); ;) {
+  for (let startedAt = Date.now(), reached = progress?.(); ;) {
+    if (reached !== progress?.()) [startedAt, reached] = [Date.now(), progress?.()];
     const value = await read();
     if (holds(value)) return value as NonNullable<T>;
     if (Date.now() > startedAt + PATIENCE_MS) {
@@ -74,6 +76,7 @@ export class World {
   run(program: string, args: string[], input?: string) {
     const { bin, kubeconfig, folder } = this.coordinates;
     const env = {
+      PATH: `${bin}:${process.env.PATH}`,
       KUBECONFIG: kubeconfig,
       KUBECACHEDIR: join(folder, 'kubectl'),
       HELM_CACHE_HOME: join(folder, 'helm'),

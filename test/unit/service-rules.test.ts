@@ -60,8 +60,8 @@ describe('admission', () => {
       /PlanNotEntitled .*does not offer connectivity public/,
     ],
     [
-      withSpec({ deletionPolicy: 'SnapshotAndDelete' }),
-      /PlanNotEntitled .*Retain or Delete, not SnapshotAndDelete/,
+      { plan: { spec: { allowedDeletionPolicies: ['Retain', 'SnapshotAndDelete'] } } },
+      /PlanNotEntitled .*Retain or SnapshotAndDelete, not Delete/,
     ],
     [withSpec({ topology: { instances: 0 } }), /PlanNotEntitled .*from 1 to 3, not 0/],
     [{ plan: { spec: { disabled: true } } }, /PlanNotEntitled .*is disabled/],

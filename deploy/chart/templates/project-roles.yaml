@@ -9,14 +9,14 @@ metadata:
     {{- include "tenure.labels" $ | nindent 4 }}
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [servicedataplanegrants, managedservices, servicebindings]
+    resources: [servicedataplanegrants, managedservices, servicebindings, serviceoperations, servicebackups]
     verbs: [get, list, watch]
   - apiGroups: [k8s.kube-dc.com]
     resources: [kdcclusters]
     verbs: [get, list, watch]
   {{- if ne . "viewer" }}
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, servicebindings]
+    resources: [managedservices, servicebindings, serviceoperations]
     verbs: [create, update, patch, delete]
   {{- end }}
   {{- if eq . "admin" }}

@@ -27,7 +27,13 @@ rules:
   - apiGroups: [postgresql.cnpg.io]
     resources: [clusters]
     verbs: [get, list, watch, create, patch]
-  # Bindings, whose namespaces are not known in advance. That policy keeps the writes to the bindings' own Secrets.
+  - apiGroups: [postgresql.cnpg.io]
+    resources: [backups]
+    verbs: [get, list, watch, create]
+  - apiGroups: [postgresql.cnpg.io]
+    resources: [scheduledbackups]
+    verbs: [get, list, watch, create, update, delete]
+  # Bindings and buckets' keys, whose namespaces are not known in advance. That policy keeps the writes to those.
   - apiGroups: ['']
     resources: [secrets]
     verbs: [get, create, update, delete]

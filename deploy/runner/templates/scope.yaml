@@ -9,7 +9,7 @@ spec:
     resourceRules:
       - { apiGroups: [''], apiVersions: [v1], resources: [namespaces], operations: [CREATE, DELETE] }
       - { apiGroups: [''], apiVersions: [v1], resources: [secrets], operations: [CREATE, UPDATE, DELETE] }
-      - { apiGroups: [postgresql.cnpg.io], apiVersions: ['*'], resources: [clusters], operations: [CREATE, UPDATE] }
+      - { apiGroups: [postgresql.cnpg.io], apiVersions: ['*'], resources: ['*'], operations: [CREATE, UPDATE, DELETE] }
   matchConditions:
     - name: the-runner
       expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:runner'
@@ -21,9 +21,10 @@ spec:
       message: the runner works only in the namespaces of instances, which begin with msvc-
     - expression: >-
         request.kind.kind != 'Secret' || [object, oldObject].all(secret, secret == null ||
-        (secret.type == 'Opaque' && 'services.kube-dc.com/binding' in secret.metadata.?labels.orValue({})))
+        (secret.type == 'Opaque' && ('services.kube-dc.com/binding' in secret.metadata.?labels.orValue({}) ||
+        (request.namespace.startsWith('msvc-') && secret.metadata.name in ['tenure-bucket', 'tenure-restore']))))
       reason: Forbidden
-      message: the runner writes only the Secrets of bindings
+      message: the runner writes only the Secrets of bindings, and instances' copies of a bucket's key
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

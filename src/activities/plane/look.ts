@@ -1,17 +1,17 @@
 /** One look at a tenant's cluster. */
 import { AdmissionPolicies, ConfigMaps, PolicyBindings } from '../../api/kinds.js';
 import type { ConfigMap } from '../../api/objects.js';
-import { RUNNER, RUNNER_USER } from '../../api/services/names.js';
+import { RUNNER, RUNNER_USER, SERVICES_LABEL } from '../../api/services/names.js';
 import { sameJson } from '../../domain/json.js';
 import { isHosted, type Look } from '../../domain/plane/health.js';
 import type { Target } from '../../domain/plane/target.js';
 import type { Kube } from '../../kube/client.js';
 import { KubeError } from '../../kube/errors.js';
-import { GUARD_BINDING, GUARD_POLICY } from '../../protocol/guard.js';
+import { GUARDS } from '../../protocol/guard.js';
 import { ReportRecord } from '../../protocol/report.js';
 import { BackupAdmissionRecord, EnrolmentRecord, TrustRecord } from '../../protocol/trust.js';
 import type { Connection } from './connector.js';
-import { admissionRecord, generationOn, GUARD } from './runner-state.js';
+import { admissionRecord, generationOn } from './runner-state.js';
 
 export type Sight = Omit<Look, 'heartbeatFresh'> & {
   /** Names the guard whose enforcement has been shown, which need not be shown again. */
@@ -22,7 +22,8 @@ export type Sight = Omit<Look, 'heartbeatFresh'> & {
 async function enforcementFault(kube: Kube, trust: ConfigMap): Promise<string | undefined> {
   try {
     await kube
-      .dryRun(RUNNER_USER)
+      .as(RUNNER_USER)
+      .dryRun()
       .update(ConfigMaps, { ...trust, metadata: { ...trust.metadata, ...TrustRecord.ref } });
     return 'the API server admitted a write that the runner-state guard forbids';
   } catch (error) {
@@ -54,13 +55,17 @@ export async function look(
   const trust = await kube.get(ConfigMaps, TrustRecord.ref);
   const report = ReportRecord.read(await kube.get(ConfigMaps, ReportRecord.ref));
   const admission = isHosted(target) ? await kube.get(ConfigMaps, BackupAdmissionRecord.ref) : undefined;
-  const guard = [await kube.get(AdmissionPolicies, GUARD), await kube.get(PolicyBindings, GUARD)];
+  const ofPlane = { labelSelector: `${SERVICES_LABEL.dataPlane}=${plane}` };
+  const stored = [await kube.list(AdmissionPolicies, ofPlane), await kube.list(PolicyBindings, ofPlane)];
+  const guard = GUARDS.flatMap(({ name }) =>
+    stored.map((all) => all.find((it) => it.metadata.name === name)),
+  );
 
   const guardIntact =
     guard.every((object) => generationOn(object, plane) === generation) &&
     sameJson(
       guard.map((object) => object?.spec),
-      [GUARD_POLICY, GUARD_BINDING],
+      GUARDS.flatMap(({ policy, binding }) => [policy, binding]),
     );
   const version = guard.map((object) => object?.metadata.resourceVersion).join();
   const provable = guardIntact && isHosted(target) && trust;

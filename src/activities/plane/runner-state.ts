@@ -1,4 +1,4 @@
-/** The objects that the hub keeps on a tenant's cluster: trust, guard and the backup-admission record. */
+/** The objects that the hub keeps on a tenant's cluster: trust, guards and the backup-admission record. */
 import { AdmissionPolicies, ConfigMaps, Namespaces, PolicyBindings, type Kind } from '../../api/kinds.js';
 import { LABEL, MANAGER } from '../../api/names.js';
 import type { KubeObject, Ref } from '../../api/objects.js';
@@ -10,7 +10,7 @@ import { RELEASED_OBJECTS } from '../../domain/plane/release.js';
 import type { Target } from '../../domain/plane/target.js';
 import { Refusal } from '../../domain/refusal.js';
 import { retryingConflicts, type Kube } from '../../kube/client.js';
-import { GUARD_BINDING, GUARD_POLICY } from '../../protocol/guard.js';
+import { GUARDS } from '../../protocol/guard.js';
 import {
   BackupAdmissionRecord,
   TrustRecord,
@@ -22,7 +22,7 @@ import { heartbeating, planeOf, type Registrar } from './context.js';
 
 type Owner = Pick<Trust, 'plane' | 'generation'>;
 
-export const GUARD = { name: RUNNER.guard };
+const GUARD = { name: RUNNER.guard };
 
 /** The generation of the plane for which the hub wrote the object; 0 if it is not that plane's. */
 export function generationOn(object: KubeObject | undefined, plane: string): number {
@@ -70,12 +70,11 @@ export function installTrust(registrar: Registrar, target: Target): Promise<void
     const { kube } = connection;
     await refuseSecondPlane(registrar, connection, trust.plane);
     try {
-      await retryingConflicts(async () => {
-        const metadata = { name: RUNNER.namespace };
-        if (!(await kube.get(Namespaces, metadata))) await kube.create(Namespaces, { metadata });
-      });
-      await kube.put(AdmissionPolicies, { metadata: { ...GUARD, labels }, spec: GUARD_POLICY });
-      await kube.put(PolicyBindings, { metadata: { ...GUARD, labels }, spec: GUARD_BINDING });
+      await kube.ensure(Namespaces, { metadata: { name: RUNNER.namespace } });
+      for (const { name, policy, binding: spec } of GUARDS) {
+        await kube.put(AdmissionPolicies, { metadata: { name, labels }, spec: policy });
+        await kube.put(PolicyBindings, { metadata: { name, labels }, spec });
+      }
       if (isHosted(target)) {
         const data = BackupAdmissionRecord.write(admissionRecord(target, connection));
         await kube.put(ConfigMaps, { metadata: { ...BackupAdmissionRecord.ref, labels }, data });

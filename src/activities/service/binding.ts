@@ -1,6 +1,6 @@
 /** The steps of a binding. The credential itself is in none of them: the runner copies that. */
-import { ConfigMaps, metadataOf, Secrets, type Kind } from '../../api/kinds.js';
-import type { KubeObject, NamespacedRef } from '../../api/objects.js';
+import { ConfigMaps, metadataOf, Secrets } from '../../api/kinds.js';
+import type { NamespacedRef } from '../../api/objects.js';
 import { Dispositions, ManagedServices, Planes, ServiceBindings } from '../../api/services/kinds.js';
 import { BINDING_FINALIZER, SERVICES_LABEL } from '../../api/services/names.js';
 import { untimed } from '../../domain/conditions.js';
@@ -8,15 +8,14 @@ import { isTerminal } from '../../domain/plane/observation.js';
 import type { BindingObservation, BindingReport } from '../../domain/service/binding.js';
 import { isActive } from '../../domain/service/dispositions.js';
 import { planeView } from '../../domain/service/placement.js';
-import { retryingConflicts, type Kube } from '../../kube/client.js';
 import { recordId } from '../../kube/ids.js';
 import { bindingRecords, type BindingState } from '../../protocol/binding.js';
-import { verify } from '../../protocol/instructions.js';
 import { activities } from '../bind.js';
 import { heartbeating, type Registrar } from '../plane/context.js';
 import { requireEnabled } from '../plane/observe.js';
-import { atSite, metadataFor, requireConsent, signed } from './orders.js';
+import { atSite, requireConsent, send } from './orders.js';
 import { recordsOf, setFinalizer, swapStatus, windowEndOf, type ServiceRef } from './records.js';
+import { standingOrder } from './site.js';
 
 async function current({ kube }: Registrar, ref: ServiceRef) {
   const binding = await kube.get(ServiceBindings, ref);
@@ -84,37 +83,21 @@ function keepBinding(
   const id = recordId(ref.uid);
   const { order, state } = bindingRecords(id);
   return atSite(registrar, serviceUid, async (site) => {
-    const sent = await verify(
-      (await site.read(order))?.token ?? '',
-      { ...site.trust, keys: site.trust.keys.slice(-1) },
-      id,
-    );
+    const sent = await standingOrder(site, await site.read(order), id);
     if (sent.type === 'Binding') return (await site.read(state)) ?? null;
 
     await requireConsent(registrar, site);
     const binding = await current(registrar, ref);
     if (!binding || binding.metadata.deletionTimestamp) return null;
     const { consumer, delivery } = binding.spec;
-    const token = await signed(registrar, site, {
+    await send(registrar, site, order, {
       type: 'Binding',
       subject: { id, uid: ref.uid, namespace: consumer.namespace },
       ...{ instance: site.subject.id, secretName: delivery.secretName, endpoint: delivery.endpointName },
     });
-    await site.kube.put(ConfigMaps, { metadata: metadataFor(order.ref), data: order.write({ token }) });
     return (await site.read(state)) ?? null;
   });
 }
-
-const removeIf = (
-  kube: Kube,
-  kind: Kind,
-  ref: NamespacedRef,
-  isOwn: (object: KubeObject) => boolean = Boolean,
-) =>
-  retryingConflicts(async () => {
-    const object = await kube.get(metadataOf(kind), ref);
-    if (object && isOwn(object)) await kube.delete(kind, { metadata: { ...object.metadata, ...ref } });
-  });
 
 /** The hub takes the Secret back itself, unread, so that this needs no runner. After a registration it leaves the cluster alone. */
 function withdrawBinding(registrar: Registrar, ref: ServiceRef): Promise<void> {
@@ -132,9 +115,8 @@ function withdrawBinding(registrar: Registrar, ref: ServiceRef): Promise<void> {
       2 ** 20,
     );
     const { consumer, delivery } = binding.spec;
-    await removeIf(kube, ConfigMaps, bindingRecords(id).order.ref);
-    await removeIf(
-      kube,
+    await kube.remove(ConfigMaps, bindingRecords(id).order.ref);
+    await kube.remove(
       Secrets,
       { namespace: consumer.namespace, name: delivery.secretName },
       ({ metadata }) => metadata.labels?.[SERVICES_LABEL.binding] === id,

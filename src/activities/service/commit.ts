@@ -7,7 +7,7 @@ import type { Plane } from '../../api/services/plane.js';
 import { timestamp } from '../../domain/conditions.js';
 import { sameJson } from '../../domain/json.js';
 import { quotaFault, type Admitted } from '../../domain/service/admission.js';
-import { amountsOf, capacityOf, larger, shortfall } from '../../domain/service/capacity.js';
+import { amountsOf, bytes, capacityOf, larger, shortfall } from '../../domain/service/capacity.js';
 import { isActive, isHolding } from '../../domain/service/dispositions.js';
 import { charged, usageOf, type Ledger, type Reservation } from '../../domain/service/ledger.js';
 import { nameFault, notEligible } from '../../domain/service/placement.js';
@@ -82,7 +82,7 @@ async function recordDisposition(
 ): Promise<Disposition | undefined> {
   const { kube } = registrar;
   const { ref, plane } = commitment;
-  const { id, disposition, deployment } = recordsOf(registrar, ref.uid);
+  const { id, deployment } = recordsOf(registrar, ref.uid);
   const { generation, binding } = plane.status?.registration ?? {};
   if (!generation || !binding) return undefined;
   const capacity = capacityOf(reservation);
@@ -101,11 +101,8 @@ async function recordDisposition(
       capacity,
     },
   };
-  const stored = await retryingConflicts(
-    async () =>
-      (await kube.get(Dispositions, disposition)) ??
-      kube.create(Dispositions, { metadata: recordMetadata(registrar, commitment, 'disposition'), spec }),
-  );
+  const metadata = recordMetadata(registrar, commitment, 'disposition');
+  const stored = await kube.ensure(Dispositions, { metadata, spec });
   return whileActive(registrar, ref.uid, (status) => {
     const resized = !sameJson(capacity, status.capacity ?? stored.spec.capacity);
     const first = status.outcome ? {} : { outcome: 'Active' as const, outcomeAt: timestamp(Date.now()) };
@@ -135,10 +132,36 @@ function recordRevision(
   return retryingConflicts(async () => {
     const stored = await kube.get(ServiceDeployments, metadata);
     if (!stored) return kube.create(ServiceDeployments, { metadata, spec });
-    if (stored.spec.serviceGeneration > serviceGeneration) return stored;
+    // Storage never shrinks, so less of it shows a write that has come late.
+    const late = bytes(stored.spec.instance.storage) > bytes(instance.storage);
+    if (late || stored.spec.serviceGeneration > serviceGeneration) return stored;
+    const { expansion: asked } = stored.spec;
+    const expansion = asked && bytes(asked.size) > bytes(instance.storage) ? asked : undefined;
     const revision = stored.spec.revision + (sameJson(stored.spec.instance, instance) ? 0 : 1);
-    return kube.update(ServiceDeployments, { ...stored, spec: { ...stored.spec, ...spec, revision } });
+    return kube.update(ServiceDeployments, {
+      ...stored,
+      spec: { ...stored.spec, ...spec, revision, expansion },
+    });
   });
+}
+
+async function commit(registrar: Registrar, commitment: Commitment): Promise<Refusals | null> {
+  const { ref, plane } = commitment;
+  const key = recordsOf(registrar, ref.uid).disposition.name;
+  const reserved = await changeLedger(registrar, ref.namespace, async (ledger) => {
+    const dispositions = await registrar.kube.list(Dispositions, inProject(registrar, ref.namespace));
+    const own = dispositions.find(({ metadata }) => metadata.name === key);
+    if (own && (!isActive(own) || own.spec.dataPlane !== plane.metadata.name)) return null;
+    const draft = { ...ledger, reservations: charged(ledger, dispositions) };
+    const verdict = reserve(draft, key, commitment);
+    if ('plane' in verdict) ledger.reservations = draft.reservations;
+    return verdict;
+  });
+  if (!reserved || !('plane' in reserved)) return reserved;
+  if (await recordDisposition(registrar, commitment, reserved)) {
+    await recordRevision(registrar, commitment, reserved);
+  }
+  return null;
 }
 
 /** Places a service, or revises it. `null` means that it is committed, or that what was planned is out of date. */
@@ -160,23 +183,29 @@ export async function commitService(
   ) {
     return null;
   }
+  return commit(registrar, { ref, plane, admitted });
+}
 
-  const commitment = { ref, plane, admitted };
-  const key = recordsOf(registrar, ref.uid).disposition.name;
-  const reserved = await changeLedger(registrar, ref.namespace, async (ledger) => {
-    const dispositions = await kube.list(Dispositions, inProject(registrar, ref.namespace));
-    const own = dispositions.find(({ metadata }) => metadata.name === key);
-    if (own && (!isActive(own) || own.spec.dataPlane !== planeName)) return null;
-    const draft = { ...ledger, reservations: charged(ledger, dispositions) };
-    const verdict = reserve(draft, key, commitment);
-    if ('plane' in verdict) ledger.reservations = draft.reservations;
-    return verdict;
-  });
-  if (!reserved || !('plane' in reserved)) return reserved;
-  if (await recordDisposition(registrar, commitment, reserved)) {
-    await recordRevision(registrar, commitment, reserved);
-  }
-  return null;
+/** Revises a service for the storage that an operation has asked for, or tells that operation why not. */
+export async function commitExpansion(registrar: Registrar, ref: ServiceRef): Promise<void> {
+  const { kube } = registrar;
+  const records = recordsOf(registrar, ref.uid);
+  const [deployment, disposition] = await Promise.all([
+    kube.get(ServiceDeployments, records.deployment),
+    kube.get(Dispositions, records.disposition),
+  ]);
+  const plane = deployment && (await kube.get(Planes, { name: deployment.spec.dataPlane }));
+  if (!deployment?.spec.expansion || !disposition || !plane) return;
+  const { serviceGeneration, deletionPolicy, instance, expansion } = deployment.spec;
+  const storage = bytes(expansion.size) > bytes(instance.storage) ? expansion.size : instance.storage;
+  const admitted = {
+    ...{ serviceGeneration, deletionPolicy, instance: { ...instance, storage } },
+    plan: { name: disposition.spec.plan, maxSlots: 0 },
+  };
+  const refusals = await commit(registrar, { ref, plane, admitted });
+  const refusal = refusals?.placed ?? refusals?.accepted;
+  if (refusal)
+    await kube.patch(ServiceDeployments, deployment, { spec: { expansion: { refusal: refusal.message } } });
 }
 
 /** Gives back what a smaller revision no longer needs, once the runner has applied it. */

@@ -18,11 +18,11 @@ import { onSite, sightOf } from './site.js';
 
 const PAUSE = { shortestMs: 1000, longestMs: 30_000 };
 
-const read = ({ kube, settings }: Registrar, name: string) =>
+export const dispositionNamed = ({ kube, settings }: Registrar, name: string) =>
   kube.get(Dispositions, { namespace: settings.hubNamespace, name });
 const refOf = ({ metadata: { namespace = '', name, uid } }: Disposition) => ({ namespace, name, uid });
 
-const tell = (registrar: Registrar, disposition: Disposition, key: string, notice: Notice) =>
+export const tell = (registrar: Registrar, disposition: Disposition, key: string, notice: Notice) =>
   announce(registrar, { kind: Dispositions, ref: refOf(disposition) }, key, notice);
 
 async function fateOf(registrar: Registrar, { spec }: Disposition) {
@@ -36,9 +36,13 @@ export async function observeDisposition(
   name: string,
 ): Promise<DispositionFacts | null> {
   requireEnabled(registrar);
-  const disposition = await read(registrar, name);
+  const disposition = await dispositionNamed(registrar, name);
   if (!disposition) return null;
-  const { metadata, spec, status: { outcome = 'Active', outcomeAt, resolution } = {} } = disposition;
+  const {
+    metadata,
+    spec,
+    status: { outcome = 'Active', outcomeAt, resolution, namespaceRelease } = {},
+  } = disposition;
   const held = isActive(disposition) ? 'Active' : 'Unresolved';
   const state = isHolding(disposition) ? held : 'Released';
   const [fate, deployment, ledger] = await Promise.all([
@@ -57,7 +61,7 @@ export async function observeDisposition(
       service: spec.service.name,
       instanceNamespace: spec.instanceNamespace,
     },
-    ...{ outcome, resolution, state, fate },
+    ...{ outcome, resolution, namespaceRelease, state, fate },
     deleting: metadata.deletionTimestamp !== undefined,
     held: metadata.finalizers?.includes(RECORD_FINALIZER) ?? false,
     placed: deployment !== undefined,
@@ -74,7 +78,7 @@ function settle(
   notice: Notice,
 ): Promise<void> {
   return retryingConflicts(async () => {
-    const disposition = await read(registrar, name);
+    const disposition = await dispositionNamed(registrar, name);
     if (!disposition || !isUnresolved(disposition)) return;
     await registrar.kube.patch(Dispositions, disposition, { status });
     await tell(registrar, disposition, '', notice);
@@ -116,14 +120,14 @@ export async function refuseResolution(
   key: string,
   message: string,
 ): Promise<void> {
-  const disposition = await read(registrar, name);
+  const disposition = await dispositionNamed(registrar, name);
   if (disposition) {
     await tell(registrar, disposition, key, { type: 'Warning', reason: 'ActionRefused', message });
   }
 }
 
 export async function uncharge(registrar: Registrar, name: string): Promise<void> {
-  const disposition = await read(registrar, name);
+  const disposition = await dispositionNamed(registrar, name);
   if (!disposition || isHolding(disposition)) return;
   await changeLedger(registrar, disposition.spec.project, (ledger) => {
     ledger.reservations = without(ledger.reservations, name);
@@ -131,7 +135,7 @@ export async function uncharge(registrar: Registrar, name: string): Promise<void
 }
 
 export async function collectDisposition(registrar: Registrar, name: string): Promise<void> {
-  const disposition = await read(registrar, name);
+  const disposition = await dispositionNamed(registrar, name);
   if (!disposition || isHolding(disposition)) return;
   if (!disposition.metadata.deletionTimestamp) await registrar.kube.delete(Dispositions, disposition);
   await setFinalizer(registrar, Dispositions, refOf(disposition), { name: RECORD_FINALIZER, present: false });
@@ -140,7 +144,7 @@ export async function collectDisposition(registrar: Registrar, name: string): Pr
 /** Returns once the hub itself has seen the instance's namespace gone, however long that takes. */
 export function awaitAbsence(registrar: Registrar, name: string): Promise<void> {
   async function isGone(cancelled: AbortSignal): Promise<boolean> {
-    const disposition = await read(registrar, name);
+    const disposition = await dispositionNamed(registrar, name);
     if (!disposition) return false;
     return onSite(registrar, disposition, cancelled, async (site) => {
       const present = await site.kube.get(metadataOf(Namespaces), { name: site.subject.namespace });

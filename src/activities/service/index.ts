@@ -1,5 +1,7 @@
 import { activities } from '../bind.js';
-import { commitService, releaseReservation, trimReservation } from './commit.js';
+import { collectBackups } from './backup-records.js';
+import { recordBackups, takeBackup } from './backups.js';
+import { commitExpansion, commitService, releaseReservation, trimReservation } from './commit.js';
 import {
   awaitAbsence,
   collectDisposition,
@@ -9,6 +11,7 @@ import {
   refuseResolution,
   uncharge,
 } from './disposition.js';
+import { releaseNamespace } from './guard.js';
 import { observeService } from './observe.js';
 import { dispatchRevision, inspectInstance, orderDeletion, orderDetach } from './orders.js';
 import {
@@ -24,12 +27,14 @@ export const serviceActivities = activities({
   observeService,
   holdService,
   commitService,
+  commitExpansion,
   trimReservation,
   recordServiceStatus,
   recordOutcome,
   removeDeployment,
   releaseReservation,
   releaseService,
+  collectBackups,
 
   observeDisposition,
   recordEvidence,
@@ -45,6 +50,9 @@ export const instanceActivities = activities({
   inspectInstance,
   orderDetach,
   orderDeletion,
+  recordBackups,
+  takeBackup,
+  releaseNamespace,
 });
 
 export const absenceActivities = activities({ awaitAbsence });

@@ -15,6 +15,7 @@ import { SERVICE_FINALIZER, SERVICES_ANNOTATION, SERVICES_LABEL } from '../../ap
 import type { ManagedService } from '../../api/services/service.js';
 import { untimed } from '../../domain/conditions.js';
 import { sameJson } from '../../domain/json.js';
+import { finalBackupOf, lastFinished, type BackupFacts } from '../../domain/service/backups.js';
 import { amountsOf, larger } from '../../domain/service/capacity.js';
 import { isActive } from '../../domain/service/dispositions.js';
 import { charged, usageOf, type Ledger } from '../../domain/service/ledger.js';
@@ -25,6 +26,8 @@ import { planFacts } from '../../domain/service/plan.js';
 import type { Registrar } from '../plane/context.js';
 import { ledgerOf } from '../plane/ledger.js';
 import { requireEnabled } from '../plane/observe.js';
+import { backupsOf } from './backup-records.js';
+import { bucketOf } from './bucket.js';
 import { inProject, recordsOf, windowEndOf } from './records.js';
 
 export function serviceFacts({
@@ -38,6 +41,7 @@ export function serviceFacts({
     deleting: metadata.deletionTimestamp !== undefined,
     held: metadata.finalizers?.includes(SERVICE_FINALIZER) ?? false,
     confirmed: metadata.annotations?.[SERVICES_ANNOTATION.confirmDelete]?.trim() === metadata.name,
+    restore: metadata.annotations?.[SERVICES_ANNOTATION.restore]?.slice(0, 64),
     spec,
     parameters: readParameters(parameters),
     status: { ...status, conditions: untimed(status.conditions) },
@@ -81,7 +85,7 @@ function isOvercharged({ disposition, deployment }: Placement, { reservations }:
   return held !== undefined && needed !== undefined && !sameJson(larger(needed, held), needed);
 }
 
-const validName = (name: string) => /^[a-z0-9][-.a-z0-9]*$/.test(name);
+export const validName = (name: string) => /^[a-z0-9][-.a-z0-9]*$/.test(name);
 
 async function planeFor(
   { kube }: Registrar,
@@ -111,12 +115,32 @@ async function planFor({ kube }: Registrar, name: string | undefined) {
   return plan && planFacts(plan, await kube.get(Classes, plan.spec.classRef));
 }
 
-/** Reads everything afresh from the hub's API server, and nothing from the tenant's. */
-export async function observeService(registrar: Registrar, ref: NamespacedRef): Promise<ServiceObservation> {
+async function backupFacts(registrar: Registrar, placement?: Placement): Promise<BackupFacts | undefined> {
+  if (placement?.outcome !== 'Active' || !placement.deployment) return undefined;
+  const [bucket, records] = await Promise.all([
+    bucketOf(registrar, placement.deployment),
+    backupsOf(registrar, placement.deployment.project, placement.serviceUID),
+  ]);
+  return {
+    archive: 'fault' in bucket ? bucket : { version: bucket.version },
+    last: lastFinished(records),
+    final: finalBackupOf(records, Date.now()),
+  };
+}
+
+/**
+ * Reads everything afresh from the hub's API server, and nothing from the tenant's. Where no service has the name,
+ * `candidate` is seen in its place.
+ */
+export async function observeService(
+  registrar: Registrar,
+  ref: NamespacedRef,
+  candidate?: ManagedService,
+): Promise<ServiceObservation> {
   requireEnabled(registrar);
   const { kube } = registrar;
   const { namespace, name } = ref;
-  const [service, deployments] = await Promise.all([
+  const [service = candidate, deployments] = await Promise.all([
     kube.get(ManagedServices, ref),
     kube.list(ServiceDeployments, inProject(registrar, namespace, name)),
   ]);
@@ -137,7 +161,11 @@ export async function observeService(registrar: Registrar, ref: NamespacedRef): 
   return {
     ref,
     service: service && serviceFacts(service),
-    placement: placement && { ...placement, overcharged: isOvercharged(placement, ledger) },
+    placement: placement && {
+      ...placement,
+      overcharged: isOvercharged(placement, ledger),
+      backups: await backupFacts(registrar, placement),
+    },
     plane: await planeFor(registrar, namespace, service, placement),
     plan,
     usage: usageOf(reservations, {

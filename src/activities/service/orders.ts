@@ -3,15 +3,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigMaps } from '../../api/kinds.js';
 import { LABEL, MANAGER } from '../../api/names.js';
 import { Grants, ManagedServices, Planes, ServiceDeployments } from '../../api/services/kinds.js';
+import { SERVICES_ANNOTATION } from '../../api/services/names.js';
 import { timestamp } from '../../domain/conditions.js';
+import { sameJson } from '../../domain/json.js';
 import { Refusal } from '../../domain/refusal.js';
+import { finalBackupOf } from '../../domain/service/backups.js';
 import { asksForDestruction, destructionFault } from '../../domain/service/ending.js';
 import type { InstanceSight } from '../../domain/service/observation.js';
 import { planeView } from '../../domain/service/placement.js';
 import { retryingConflicts } from '../../kube/client.js';
-import { sign, verify, type Instruction } from '../../protocol/instructions.js';
+import { recoveryCredential } from '../../protocol/instance.js';
+import { sign, verify, type Instruction, type Refused } from '../../protocol/instructions.js';
+import type { RecordKind } from '../../protocol/records.js';
 import { heartbeating, type Registrar } from '../plane/context.js';
 import { projectDeletedAt } from '../plane/observe.js';
+import { backupsOf } from './backup-records.js';
+import { bucketOf, deliverKey } from './bucket.js';
 import { serviceFacts } from './observe.js';
 import { recordsOf, whileActive } from './records.js';
 import { isBound, onSite, sightOf, type Site } from './site.js';
@@ -63,21 +70,28 @@ export async function requireConsent(registrar: Registrar, { source, disposition
 }
 
 /** With the newest key that the cluster trusts, so that a rotation never has to wait. */
-export async function signed(
-  { keys }: Registrar,
-  { trust }: Site,
-  instruction: Instruction,
-): Promise<string> {
+async function signed({ keys }: Registrar, { trust }: Site, instruction: Instruction): Promise<string> {
   const kid = trust.keys.at(-1)?.kid;
   const key = (await keys.load()).find(({ publicKey }) => publicKey.kid === kid);
   if (!key || !kid) throw new Refusal(`the cluster has no trust for ${trust.audience}`);
   return sign(instruction, trust.audience, { privateKey: key.privateKey, kid });
 }
 
-export const metadataFor = (ref: { namespace: string; name: string }) => ({
+const metadataFor = (ref: { namespace: string; name: string }) => ({
   ...ref,
   labels: { [LABEL.managedBy]: MANAGER },
 });
+
+/** Signs an order, and puts it in its place on the cluster. */
+export async function send(
+  registrar: Registrar,
+  site: Site,
+  record: RecordKind<{ token: string }>,
+  instruction: Instruction,
+): Promise<void> {
+  const token = await signed(registrar, site, instruction);
+  await site.kube.put(ConfigMaps, { metadata: metadataFor(record.ref), data: record.write({ token }) });
+}
 
 export function inspectInstance(registrar: Registrar, serviceUid: string): Promise<InstanceSight> {
   return atSite(registrar, serviceUid, async (site) => {
@@ -89,16 +103,28 @@ export function inspectInstance(registrar: Registrar, serviceUid: string): Promi
   });
 }
 
+/** Sends all that the instance should run by: first the bucket's key and its archive, if there is one, and then its revision. */
 export function dispatchRevision(registrar: Registrar, serviceUid: string): Promise<void> {
   const { kube } = registrar;
   return atSite(registrar, serviceUid, async (site) => {
     const { records, subject } = site;
-    await requireConsent(registrar, site);
-    const marked = await whileActive(registrar, serviceUid, ({ dispatchedAt }) =>
-      dispatchedAt ? undefined : { dispatchedAt: timestamp(Date.now()) },
-    );
     const deployment = await kube.get(ServiceDeployments, recordsOf(registrar, serviceUid).deployment);
-    if (!marked || !deployment) throw new Refusal('the placement has ended');
+    if (!deployment) throw new Refusal('the placement has ended');
+    const bucket = await bucketOf(registrar, deployment.spec);
+    await requireConsent(registrar, site);
+    const marked = await whileActive(registrar, serviceUid, ({ dispatchedAt, archive: before }) => {
+      const archive = 'archive' in bucket ? bucket.archive : before;
+      const known = dispatchedAt !== undefined && sameJson(archive, before);
+      return known ? undefined : { dispatchedAt: dispatchedAt ?? timestamp(Date.now()), archive };
+    });
+    if (!marked) throw new Refusal('the placement has ended');
+
+    if ('archive' in bucket) {
+      const { key, ...terms } = bucket;
+      const annotations = { [SERVICES_ANNOTATION.digest]: terms.version };
+      await deliverKey(site.kube, { ...metadataFor(recoveryCredential(subject.id)), annotations }, key);
+      await send(registrar, site, records.archive, { type: 'Archive', subject, ...terms });
+    }
     const { revision, instance } = deployment.spec;
     const token = await signed(registrar, site, { type: 'Revision', subject, revision, instance });
     await kube.patch(ServiceDeployments, deployment, { spec: { signedRevision: token } });
@@ -109,19 +135,28 @@ export function dispatchRevision(registrar: Registrar, serviceUid: string): Prom
   });
 }
 
-/** A Detach is final: nothing that is written later takes its place. */
-async function orderEnd(registrar: Registrar, site: Site, instruction: Instruction): Promise<void> {
-  const { kube, records, trust, subject } = site;
-  const data = records.end.write({ token: await signed(registrar, site, instruction) });
+/** Like `send`, by compare-and-swap, unless the order that is there `stays`. */
+export async function sendUnless(
+  registrar: Registrar,
+  site: Site,
+  [record, instruction]: [RecordKind<{ token: string }>, Instruction],
+  stays: (standing: Instruction | Refused) => boolean | Promise<boolean>,
+): Promise<void> {
+  const { kube, trust, subject } = site;
+  const data = record.write({ token: await signed(registrar, site, instruction) });
   await retryingConflicts(async () => {
-    const stored = await kube.get(ConfigMaps, records.end.ref);
-    if ((await verify(records.end.read(stored)?.token ?? '', trust, subject.id)).type === 'Detach') return;
-    const metadata = { ...stored?.metadata, ...metadataFor(records.end.ref) };
+    const stored = await kube.get(ConfigMaps, record.ref);
+    if (await stays(await verify(record.read(stored)?.token ?? '', trust, subject.id))) return;
+    const metadata = metadataFor(record.ref);
     await (stored
       ? kube.update(ConfigMaps, { metadata: { ...stored.metadata, ...metadata }, data })
       : kube.create(ConfigMaps, { metadata, data }));
   });
 }
+
+/** A Detach is final: nothing that is written later takes its place. */
+const orderEnd = (registrar: Registrar, site: Site, instruction: Instruction): Promise<void> =>
+  sendUnless(registrar, site, [site.records.end, instruction], ({ type }) => type === 'Detach');
 
 /** It destroys nothing, and so needs no consent. */
 export function orderDetach(registrar: Registrar, serviceUid: string): Promise<void> {
@@ -137,6 +172,10 @@ async function requireAuthority(registrar: Registrar, site: Site): Promise<void>
   const facts = service && serviceFacts(service);
   if (facts?.uid !== wanted.uid || !asksForDestruction(facts)) {
     throw new Refusal('the service no longer asks for its destruction');
+  }
+  if (facts.spec.deletionPolicy === 'SnapshotAndDelete') {
+    const { state } = finalBackupOf(await backupsOf(registrar, project, wanted.uid), Date.now());
+    if (state !== 'Completed') throw new Refusal('there is no recent final backup');
   }
   if (!(await isBound(registrar, site))) {
     throw new Refusal('the cluster is not bound as it was when the service was placed');

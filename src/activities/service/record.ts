@@ -2,11 +2,14 @@
 import type { Outcome } from '../../api/services/disposition.js';
 import { Dispositions, ManagedServices, ServiceDeployments } from '../../api/services/kinds.js';
 import { RECORD_FINALIZER, SERVICE_FINALIZER } from '../../api/services/names.js';
+import type { DeletionPolicy } from '../../api/services/shared.js';
 import { findCondition, timestamp } from '../../domain/conditions.js';
 import { isActive } from '../../domain/service/dispositions.js';
+import { releasePending } from '../../domain/service/guard.js';
 import type { ServiceReport } from '../../domain/service/observation.js';
 import { retryingConflicts } from '../../kube/client.js';
 import type { Registrar } from '../plane/context.js';
+import { abandonBackups } from './backup-records.js';
 import { announce, recordsOf, setFinalizer, swapStatus, whileActive, type ServiceRef } from './records.js';
 
 export const holdService = (registrar: Registrar, ref: ServiceRef): Promise<void> =>
@@ -40,10 +43,16 @@ export async function recordOutcome(
   registrar: Registrar,
   serviceUid: string,
   outcome: Outcome,
-  dispatched: boolean,
+  { dispatched, deletionPolicy }: { dispatched: boolean; deletionPolicy: DeletionPolicy },
 ): Promise<void> {
+  const retained = outcome === 'Retained' && {
+    deletionPolicy,
+    namespaceRelease: releasePending('Detached', "the hub has yet to read the runner's records"),
+  };
   await whileActive(registrar, serviceUid, (status) =>
-    !dispatched && status.dispatchedAt ? undefined : { outcome, outcomeAt: timestamp(Date.now()) },
+    !dispatched && status.dispatchedAt
+      ? undefined
+      : { outcome, outcomeAt: timestamp(Date.now()), ...retained },
   );
 }
 
@@ -57,6 +66,9 @@ export function removeDeployment(registrar: Registrar, serviceUid: string): Prom
       kube.get(ServiceDeployments, records.deployment),
     ]);
     if (!deployment || (disposition && isActive(disposition))) return;
+    if (disposition?.status?.outcome !== 'Retained') {
+      await abandonBackups(registrar, deployment.spec.project, serviceUid);
+    }
     await kube.delete(ServiceDeployments, deployment);
     await setFinalizer(
       registrar,

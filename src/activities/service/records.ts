@@ -78,7 +78,7 @@ export function announce(
   const context = {
     kube,
     log: log.child({
-      [kind === ManagedServices ? 'service' : 'disposition']: `${ref.namespace}/${ref.name}`,
+      [kind.kind.replace(/^Managed|^Service/, '').toLowerCase()]: `${ref.namespace}/${ref.name}`,
     }),
   };
   return publish(

@@ -1,17 +1,24 @@
 /** An instance's place on its cluster, reached under the binding with which its placement was committed. */
 import pLimit, { type LimitFunction } from 'p-limit';
-import { ConfigMaps, metadataOf, Namespaces } from '../../api/kinds.js';
+import { ConfigMaps, metadataOf, Namespaces, Secrets } from '../../api/kinds.js';
 import type { Disposition } from '../../api/services/disposition.js';
 import { Planes } from '../../api/services/kinds.js';
-import { audienceOf } from '../../api/services/names.js';
+import { audienceOf, SERVICES_ANNOTATION } from '../../api/services/names.js';
 import type { SourceRef } from '../../api/services/plane.js';
+import type { Binding } from '../../api/services/shared.js';
 import { sameIncarnation } from '../../domain/plane/rules.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { InstanceSight } from '../../domain/service/observation.js';
 import type { Kube } from '../../kube/client.js';
 import { recordId } from '../../kube/ids.js';
-import { instanceRecords } from '../../protocol/instance.js';
-import { verify, type Audience, type Subject } from '../../protocol/instructions.js';
+import { instanceRecords, recoveryCredential } from '../../protocol/instance.js';
+import {
+  verify,
+  type Audience,
+  type Instruction,
+  type Refused,
+  type Subject,
+} from '../../protocol/instructions.js';
 import type { RecordKind } from '../../protocol/records.js';
 import { TrustRecord } from '../../protocol/trust.js';
 import type { Registrar } from '../plane/context.js';
@@ -55,15 +62,33 @@ export function onSite<T>(
   cancelled: AbortSignal,
   work: (site: Site) => Promise<T>,
 ): Promise<T> {
-  const signal = AbortSignal.any([cancelled, AbortSignal.timeout(WORK_LIMIT_MS)]);
-  return inLane(disposition.spec.dataPlane, async () => work(await openSite(registrar, disposition, signal)));
+  return onCluster(registrar, disposition.spec, cancelled, async (kube, source) =>
+    work(await openSite(registrar, disposition, kube, source)),
+  );
 }
 
-async function openSite(registrar: Registrar, disposition: Disposition, signal: AbortSignal): Promise<Site> {
-  const { dataPlane: plane, generation, binding, service, instanceNamespace } = disposition.spec;
-  const source = (await registrar.kube.get(Planes, { name: plane }))?.spec.source;
-  if (!source) throw new Refusal(`its plane, ${plane}, is gone`);
-  const { kube } = await registrar.connector.connect(source, binding, signal, MAX_ANSWER_BYTES);
+export function onCluster<T>(
+  registrar: Registrar,
+  { dataPlane, binding }: { dataPlane: string; binding: Binding },
+  cancelled: AbortSignal,
+  work: (kube: Kube, source: SourceRef) => Promise<T>,
+): Promise<T> {
+  const signal = AbortSignal.any([cancelled, AbortSignal.timeout(WORK_LIMIT_MS)]);
+  return inLane(dataPlane, async () => {
+    const source = (await registrar.kube.get(Planes, { name: dataPlane }))?.spec.source;
+    if (!source) throw new Refusal(`its plane, ${dataPlane}, is gone`);
+    const { kube } = await registrar.connector.connect(source, binding, signal, MAX_ANSWER_BYTES);
+    return work(kube, source);
+  });
+}
+
+async function openSite(
+  registrar: Registrar,
+  disposition: Disposition,
+  kube: Kube,
+  source: SourceRef,
+): Promise<Site> {
+  const { dataPlane: plane, generation, service, instanceNamespace } = disposition.spec;
   const read = async <T>(record: RecordKind<T>) => record.read(await kube.get(ConfigMaps, record.ref));
 
   const audience = audienceOf(plane, generation);
@@ -91,19 +116,36 @@ export async function isBound(registrar: Registrar, { source, disposition }: Sit
   return chain.state === 'Verified' && sameIncarnation(chain.binding, disposition.spec.binding);
 }
 
+/** An order counts only under the newest key, so that a rotation has it signed again. */
+export const standingOrder = (
+  { trust, subject }: Site,
+  stored: { token: string } | undefined,
+  id = subject.id,
+): Promise<Instruction | Refused> =>
+  verify(stored?.token ?? '', { ...trust, keys: trust.keys.slice(-1) }, id);
+
+async function archivedOn(site: Site): Promise<string | undefined> {
+  const order = await standingOrder(site, await site.read(site.records.archive));
+  if (order.type !== 'Archive') return undefined;
+  const key = await site.kube.get(metadataOf(Secrets), recoveryCredential(site.subject.id));
+  return key?.metadata.annotations?.[SERVICES_ANNOTATION.digest] === order.version
+    ? order.version
+    : undefined;
+}
+
 /** The order to end is read before the runner's claim, and that before the namespace: see `InstanceState`. */
 export async function sightOf(registrar: Registrar, site: Site): Promise<InstanceSight> {
   const { kube, records, subject, trust, trusted } = site;
   const endOrder = await kube.get(ConfigMaps, records.end.ref);
-  const [revision, state, receipt] = await Promise.all([
+  const [revision, state, receipt, archived] = await Promise.all([
     site.read(records.revision),
     site.read(records.state),
     site.read(records.receipt),
+    archivedOn(site),
   ]);
   const found = await kube.get(metadataOf(Namespaces), { name: subject.namespace });
 
-  // A revision counts only under the newest key, so that a rotation has it signed again.
-  const ordered = await verify(revision?.token ?? '', { ...trust, keys: trust.keys.slice(-1) }, subject.id);
+  const ordered = await standingOrder(site, revision);
   const { type } = await verify(records.end.read(endOrder)?.token ?? '', trust, subject.id);
   const present = found?.metadata.deletionTimestamp ? 'Terminating' : 'Present';
   return {
@@ -111,6 +153,7 @@ export async function sightOf(registrar: Registrar, site: Site): Promise<Instanc
     trusted,
     hasRevision: revision !== undefined,
     ordered: ordered.type === 'Revision' ? ordered.revision : undefined,
+    archived,
     end: endOrder && (type === 'Detach' || type === 'Deletion' ? type : 'Invalid'),
     state,
     receipt: receipt?.outcome,

@@ -22,8 +22,11 @@ export const instance = z
       .object({
         schedule: z.string().max(128).optional().describe('When, as five cron fields in UTC.'),
         retentionDays: z.int().optional().describe('How long a backup is kept.'),
+        endpoint: z.string().max(2048).optional().describe('The object store.'),
+        claim: name("The Project's bucket claim.").optional(),
       })
       .describe('The backups that are asked for.'),
+    restored: z.boolean().optional().describe('It starts from a backup, and never as an empty database.'),
   })
   .describe("What is to run. Its size and version are the plan's at the time of placement.");
 
@@ -36,6 +39,14 @@ const spec = z
     deletionPolicy: z.enum(DELETION_POLICIES).describe('The policy that was admitted with it.'),
     revision: z.int().min(1).describe('Counts the changes of the instance.'),
     instance,
+    expansion: z
+      .object({
+        operation: name('The UID of the ServiceOperation.'),
+        size: name('The storage that each instance is to have.'),
+        refusal: z.string().max(1024).optional().describe('Why it cannot be reserved.'),
+      })
+      .optional()
+      .describe('More storage that has been asked for, and is not in a revision.'),
     signedRevision: z.string().optional().describe('The JWS that was last sent to the cluster.'),
   })
   .describe('The placement.');

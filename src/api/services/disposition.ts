@@ -3,7 +3,7 @@ import { AGE, type Resource } from '../definition.js';
 import { quantity } from '../fields.js';
 import type { KubeObject } from '../objects.js';
 import { Dispositions } from './kinds.js';
-import { binding, immutable, name, serviceRef, time } from './shared.js';
+import { archive, binding, DELETION_POLICIES, immutable, name, serviceRef, time } from './shared.js';
 
 const capacity = z.object({
   cpu: quantity('CPU.', 'cores'),
@@ -46,6 +46,15 @@ const status = z
     ),
     appliedAt: time('When the runner was first seen to have taken it up.'),
     capacity: capacity.describe('What is reserved for it now, if a revision has changed that.'),
+    archive,
+    deletionPolicy: z.enum(DELETION_POLICIES).describe('For Retained: the policy under which its end began.'),
+    namespaceRelease: z
+      .object({
+        state: z.enum(['Pending', 'Released', 'Skipped']).describe('The last two are final.'),
+        reason: name('Why, as one word for programs.'),
+        message: z.string().max(1024).describe('Why, in words for people.'),
+      })
+      .describe("For Retained: the lifting of the backup guard from the instance's namespace."),
     resolution: z
       .object({
         kind: z
@@ -61,6 +70,7 @@ const status = z
   .describe('What became of the instance.');
 
 export type Capacity = z.infer<typeof capacity>;
+export type NamespaceRelease = NonNullable<z.infer<typeof status>['namespaceRelease']>;
 export type Outcome = NonNullable<z.infer<typeof status>['outcome']>;
 
 export interface Disposition extends KubeObject {

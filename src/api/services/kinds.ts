@@ -1,11 +1,13 @@
 import { kind } from '../kinds.js';
 import type { KubeObject } from '../objects.js';
+import type { ServiceBackup } from './backup.js';
 import type { ServiceBinding } from './binding.js';
 import type { FamilyBundle, ProviderProfile } from './catalog.js';
 import type { ServiceDeployment } from './deployment.js';
 import type { Disposition } from './disposition.js';
 import type { Grant } from './grant.js';
 import type * as foreign from './objects.js';
+import type { ServiceOperation } from './operation.js';
 import type { Plan, ServiceClass } from './plan.js';
 import type { Plane } from './plane.js';
 import type { ManagedService } from './service.js';
@@ -21,6 +23,8 @@ export const Classes = ours<ServiceClass>('ManagedServiceClass', 'managedservice
 export const Plans = ours<Plan>('ManagedServicePlan');
 export const ManagedServices = ours<ManagedService>('ManagedService');
 export const ServiceBindings = ours<ServiceBinding>('ServiceBinding');
+export const ServiceOperations = ours<ServiceOperation>('ServiceOperation');
+export const ServiceBackups = ours<ServiceBackup>('ServiceBackup');
 export const ServiceDeployments = ours<ServiceDeployment>('ServiceDeployment');
 export const Dispositions = ours<Disposition>('ServiceDisposition');
 
@@ -47,6 +51,10 @@ export const ClusterProfiles = kind<foreign.ClusterProfile>(
   'clusterprofiles.config.projectsveltos.io',
   { versions: ['v1beta1'], provider: 'Sveltos' },
 );
-export const PostgresClusters = kind<foreign.PostgresCluster>('Cluster', 'clusters.postgresql.cnpg.io', {
-  provider: 'CloudNativePG',
-});
+
+const postgres = <T extends KubeObject>(name: string) =>
+  kind<T>(name, `${name.toLowerCase()}s.postgresql.cnpg.io`, { provider: 'CloudNativePG' });
+
+export const PostgresClusters = postgres<foreign.PostgresCluster>('Cluster');
+export const PostgresBackups = postgres<foreign.PostgresBackup>('Backup');
+export const PostgresSchedules = postgres<foreign.PostgresSchedule>('ScheduledBackup');

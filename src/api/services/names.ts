@@ -17,6 +17,8 @@ export const SERVICES_LABEL = {
   placement: `${GROUP}/placement`,
   binding: `${GROUP}/binding`,
   instance: `${GROUP}/instance`,
+  backupGuard: `${GROUP}/backup-guard`,
+  acknowledged: `${GROUP}/acknowledged`,
   dataPlane: `${GROUP}/data-plane`,
   generation: `${GROUP}/generation`,
   provider: 'kube-dc.com/infrastructure-provider',
@@ -26,6 +28,7 @@ export const SERVICES_ANNOTATION = {
   optIn: `${GROUP}/data-plane`,
   families: `${GROUP}/families`,
   confirmDelete: `${GROUP}/confirm-delete`,
+  restore: `${GROUP}/restore`,
   monitoring: `${GROUP}/postgresql-monitoring`,
   collectedGeneration: 'tenure/collected-generation',
   digest: 'tenure/digest',
@@ -41,6 +44,8 @@ export const SERVICES_NAME = {
   deployment: pattern('dep-'),
   serviceWorkflow: pattern('service/'),
   bindingWorkflow: pattern('binding/'),
+  operationWorkflow: pattern('operation/'),
+  retentionWorkflow: pattern('backups/'),
   dispositionWorkflow: pattern('disposition/'),
   ledger: pattern('ledger-'),
   clusterProfile: pattern('tenure-family-'),
@@ -60,9 +65,13 @@ export const PLANE_WORKFLOW = 'planeRegistration';
 export const RELEASE_WORKFLOW = 'remoteRelease';
 export const SERVICE_WORKFLOW = 'serviceLifecycle';
 export const BINDING_WORKFLOW = 'bindingLifecycle';
+export const OPERATION_WORKFLOW = 'serviceOperation';
+export const RETENTION_WORKFLOW = 'backupRetention';
 export const DISPOSITION_WORKFLOW = 'dispositionLifecycle';
 export const GRANT_WORKFLOW = 'grantReview';
 export const RELEASE_SUMMARY = "Removes the runner's trust and guard from the cluster";
+
+export const OPERATION_TYPES = ['Backup', 'RestoreToNew', 'ExpandStorage'] as const;
 
 /** Each is both a signal and an Update. */
 export const PLANE_ACTIONS = ['reinstate', 'declareLost', 'abandonRemoteRelease'] as const;
@@ -87,7 +96,22 @@ export const RUNNER = {
   /** Its Helm release, its Deployment and its ServiceAccount. */
   name: 'runner',
   guard: 'runner-state-guard',
+  backupGuard: 'instance-backup-guard',
 } as const;
+
+export const DEFAULT_BUCKET_CLAIM = 'db-backups';
+
+/** The engine's name for the backup of an operation. */
+export const requestedBackup = (effect: string): string => `manual-${effect}`;
+
+/** Begins the engine's name for a backup that is taken before a destruction. */
+export const FINAL_BACKUP_PREFIX = 'final-';
+
+/** The keys of a bucket's Secret: the Project's, and each copy of it. */
+export const BUCKET_KEYS = { id: 'AWS_ACCESS_KEY_ID', secret: 'AWS_SECRET_ACCESS_KEY' } as const;
+
+/** In an instance's namespace: the bucket's key for its own backups, and for the one that it is restored from. */
+export const INSTANCE_SECRET = { archive: 'tenure-bucket', restore: 'tenure-restore' } as const;
 
 export const RUNNER_USER = `system:serviceaccount:${RUNNER.namespace}:${RUNNER.name}`;
 

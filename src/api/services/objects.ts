@@ -39,3 +39,12 @@ export interface PostgresCluster extends KubeObject {
     conditions?: Condition[];
   };
 }
+
+export interface PostgresBackup extends KubeObject {
+  spec: { cluster: { name: string }; method?: string };
+  status?: { phase?: string; backupId?: string; startedAt?: string; stoppedAt?: string; error?: string };
+}
+
+export interface PostgresSchedule extends KubeObject {
+  spec: { cluster: { name: string }; schedule: string; suspend?: boolean; [field: string]: unknown };
+}

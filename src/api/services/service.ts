@@ -3,11 +3,27 @@ import { AGE, type Resource } from '../definition.js';
 import { conditions } from '../fields.js';
 import type { KubeObject } from '../objects.js';
 import { ManagedServices } from './kinds.js';
-import { DELETION_POLICIES, immutable, name } from './shared.js';
+import { DELETION_POLICIES, immutable, name, named } from './shared.js';
 
 const fixed = (description: string) =>
   immutable(`${description} It cannot change.`, 'cannot change; create another service');
-const named = (what: string) => z.object({ name: name(`The name of ${what}.`) });
+
+export const placement = z.object({
+  mode: name('TenantCluster, which is the only one that Tenure places.').default('TenantCluster'),
+  clusterRef: named('the KdcCluster')
+    .optional()
+    .describe('The cluster. It may be left out while the Project has one plane.'),
+});
+
+export const connectivity = z.object({
+  classRef: named('the class: tenant-native').describe('The class of connectivity.'),
+});
+
+export const serviceNameRule = (field: string) => ({
+  rule: `${field}.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')`,
+  message:
+    'the name becomes part of host names: at most 63 lower-case letters, digits and hyphens, beginning with a letter',
+});
 
 /** Declared only so that it is refused in words, where an unknown field would be dropped. */
 const unsupported = (what: string) => z.record(z.string(), z.unknown()).describe(`Not supported: ${what}.`);
@@ -16,17 +32,8 @@ const spec = z
   .object({
     classRef: named('the ManagedServiceClass').meta(fixed('The kind of service.')),
     planRef: named('the ManagedServicePlan').meta(fixed('Its size and terms.')),
-    placement: z
-      .object({
-        mode: name('TenantCluster, which is the only one that Tenure places.').default('TenantCluster'),
-        clusterRef: named('the KdcCluster')
-          .optional()
-          .describe('The cluster. It may be left out while the Project has one plane.'),
-      })
-      .default({ mode: 'TenantCluster' })
-      .meta(fixed('Where it runs.')),
-    connectivity: z
-      .object({ classRef: named('the class: tenant-native').describe('The class of connectivity.') })
+    placement: placement.default({ mode: 'TenantCluster' }).meta(fixed('Where it runs.')),
+    connectivity: connectivity
       .default({ classRef: { name: 'tenant-native' } })
       .meta(fixed('How applications reach it.')),
     deletionPolicy: z
@@ -109,12 +116,6 @@ export const serviceResource: Resource = {
   ],
   schema: z.object({ spec, status: status.optional() }).meta({
     description: "A service, such as a PostgreSQL database, that runs on the Project's own cluster.",
-    'x-kubernetes-validations': [
-      {
-        rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')",
-        message:
-          'the name becomes part of host names: at most 63 lower-case letters, digits and hyphens, beginning with a letter',
-      },
-    ],
+    'x-kubernetes-validations': [serviceNameRule('self.metadata.name')],
   }),
 };

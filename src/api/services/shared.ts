@@ -3,6 +3,8 @@ import { z } from 'zod';
 
 export const name = (description: string) => z.string().min(1).max(253).describe(description);
 
+export const named = (what: string) => z.object({ name: name(`The name of ${what}.`) });
+
 export const uid = (description: string) =>
   z
     .string()
@@ -65,6 +67,20 @@ export const binding = z
   })
   .describe('The one incarnation of the cluster that this is about.');
 
+export const archive = z
+  .object({
+    endpoint: z.string().max(2048).describe('The object store.'),
+    bucket: z.string().max(255).describe("The Project's bucket."),
+    path: name("The place in it, which derives from the service's UID."),
+    retentionDays: z.int().min(1).describe('How long a backup is kept.'),
+    family: name('The family of the service.'),
+    engineVersion: name('The version of its engine.'),
+    database: name('Its first database.'),
+    owner: name("That database's owner."),
+    storage: name('The storage of each of its instances.'),
+  })
+  .describe("Where an instance's backups go, and what they are of.");
+
 export const remoteRelease = z
   .object({
     state: z
@@ -77,6 +93,8 @@ export const remoteRelease = z
     "The removal of the runner's trust and guard from the cluster, after the registration has ended.",
   );
 
+export type Archive = z.infer<typeof archive>;
+export type DeletionPolicy = (typeof DELETION_POLICIES)[number];
 export type Binding = z.infer<typeof binding>;
 export type RemoteRelease = z.infer<typeof remoteRelease>;
 

@@ -62,8 +62,16 @@ function enrolled({ trust, report }: Look, { audience }: Trust): Check {
 
 const guarded = ({ guardIntact }: Look): Check =>
   guardIntact
-    ? passed('RunnerStateProtected', 'GuardInstalled', 'the runner-state guard is installed')
-    : failed('RunnerStateProtected', 'GuardMissing', 'the runner-state guard is missing or has been changed');
+    ? passed(
+        'RunnerStateProtected',
+        'GuardInstalled',
+        'the runner-state guard and the backup guard are installed',
+      )
+    : failed(
+        'RunnerStateProtected',
+        'GuardMissing',
+        'the runner-state guard or the backup guard is missing or has been changed',
+      );
 
 function heartbeat({ report, heartbeatFresh }: Look, { heartbeatTimeoutMs }: Target): Check {
   const type = 'RunnerHeartbeatFresh';

@@ -66,7 +66,7 @@ export function quotaFault({ slots }: Usage, { name, maxSlots }: Admitted['plan'
   return { reason: 'PlanQuotaExceeded', message };
 }
 
-/** A running instance keeps its size and version, whatever has become of them in the plan. */
+/** A running instance keeps its size, version and object store, whatever has become of them in the plan. */
 export function admit(
   { ref, plan, usage }: ServiceObservation,
   service: ServiceFacts,
@@ -96,6 +96,8 @@ export function admit(
     },
     ...{ cpu: String(capacity.cpu), memory: String(capacity.memory), storage: String(capacity.storage) },
     storageClass: capacity.storageClass,
+    backup: { endpoint: backup.objectStoreEndpoint, claim: backup.objectBucketClaimName },
+    restored: service.restore === undefined ? undefined : true,
   };
   const { schedule = backup.schedule, retentionDays = backup.retentionDays } = parameters.backup;
   return (
@@ -107,7 +109,7 @@ export function admit(
         ...(running ?? offered),
         ...parameters,
         instances: instancesOf(service, plan, running),
-        backup: { schedule, retentionDays },
+        backup: { ...(running ?? offered).backup, schedule, retentionDays },
       },
     }
   );

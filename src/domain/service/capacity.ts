@@ -9,7 +9,7 @@ import type { Reservation } from './ledger.js';
 type Amounts = Pick<Reservation, 'cpu' | 'memory' | 'storage'>;
 
 const millis = (quantity: string | number | undefined): number => Number(parseQuantity(quantity ?? 0) ?? 0n);
-const bytes = (quantity: string | number | undefined): number =>
+export const bytes = (quantity: string | number | undefined): number =>
   Number((parseQuantity(quantity ?? 0) ?? 0n) / 1000n);
 
 export const amountsOf = ({ cpu, memory, storage }: Capacity, instances = 1): Amounts => ({

@@ -1,8 +1,11 @@
 /** How a placement ends, and what counts as evidence of that. */
 import type { Outcome } from '../../api/services/disposition.js';
 import { SERVICES_ANNOTATION } from '../../api/services/names.js';
-import { findCondition } from '../conditions.js';
+import type { DeletionPolicy } from '../../api/services/shared.js';
+import { findCondition, timestamp } from '../conditions.js';
 import type { Unmet } from '../plane/rules.js';
+import { some } from '../text.js';
+import type { BackupFacts } from './backups.js';
 import {
   isPlane,
   type InstanceSight,
@@ -26,7 +29,30 @@ const blocked = (why: string): Unmet => ({
 });
 
 export const asksForDestruction = ({ deleting, confirmed, spec }: ServiceFacts): boolean =>
-  deleting && confirmed && spec.deletionPolicy === 'Delete' && !spec.deletionProtection;
+  deleting &&
+  !spec.deletionProtection &&
+  (spec.deletionPolicy === 'SnapshotAndDelete' || (spec.deletionPolicy === 'Delete' && confirmed));
+
+export const FINAL_BACKUP_RUNNING = 'FinalBackupRunning';
+
+export const AWAITING_BACKUPS = 'BackupsPending';
+
+export const awaitingBackups = (names: string[], { instanceNamespace }: Placement): Unmet => ({
+  reason: AWAITING_BACKUPS,
+  message: `waiting to record ${some(names)}; to go on without a backup that hangs, delete it in namespace ${instanceNamespace}`,
+});
+
+function finalBackupFault({ archive, final }: BackupFacts): Unmet | undefined {
+  if (final.state === 'Completed') return undefined;
+  if (final.state === 'Failed') {
+    return blocked(
+      `the final backup has failed (${final.message}); it is tried again at ${timestamp(final.retryAt)}`,
+    );
+  }
+  return final.state === 'Needed' && 'fault' in archive
+    ? blocked(`no final backup can be taken (${archive.fault})`)
+    : { reason: FINAL_BACKUP_RUNNING, message: 'nothing is destroyed until the final backup has completed' };
+}
 
 /** What keeps a plane from destroying anything. */
 export function destructionFault({ phase, failing }: PlaneView): Unmet | undefined {
@@ -51,7 +77,11 @@ export function endingOf(seen: ServiceObservation, placement: Placement): Ending
     return blocked(`the plan does not allow ${deletionPolicy}`);
   }
   if (deletionPolicy === 'SnapshotAndDelete') {
-    return blocked('there is no final backup, and this version of Tenure takes none');
+    const backups = placement.backups ?? {
+      archive: { fault: 'it has no revision' },
+      final: { state: 'Needed' },
+    };
+    return destructionFault(plane) ?? finalBackupFault(backups) ?? 'Delete';
   }
   if (!service.confirmed) {
     return {
@@ -60,6 +90,22 @@ export function endingOf(seen: ServiceObservation, placement: Placement): Ending
     };
   }
   return destructionFault(plane) ?? 'Delete';
+}
+
+/** A Retain that the tenant asked for can wait for backups. The end of a registration or of a Project cannot. */
+export function isOrdinaryRetain(seen: ServiceObservation, placement: Placement): boolean {
+  const plane = ownPlane(seen, placement);
+  const own = seen.service?.uid === placement.serviceUID;
+  return own && plane !== undefined && !hasEnded(plane) && seen.windowEnd === undefined;
+}
+
+/** The policy under which the end of a placement began, whatever the runner then did. */
+export function policyOf(
+  { service, windowEnd }: ServiceObservation,
+  { serviceUID }: Placement,
+): DeletionPolicy {
+  const destructive = service?.uid === serviceUID && windowEnd === undefined && asksForDestruction(service);
+  return destructive ? service.spec.deletionPolicy : 'Retain';
 }
 
 /** A runner that has claimed an instance may be about to make its namespace, but never makes that a second time. */

@@ -6,6 +6,7 @@ import type { Plan } from '../../api/services/plan.js';
 import type { PlaneSpec, SourceRef } from '../../api/services/plane.js';
 import type { ServiceSpec, ServiceStatus } from '../../api/services/service.js';
 import type { InstanceState, Receipt } from '../../protocol/instance.js';
+import type { BackupFacts } from './backups.js';
 import type { Check, Phase } from '../plane/observation.js';
 import type { Unmet } from '../plane/rules.js';
 
@@ -22,6 +23,8 @@ export interface ServiceFacts {
   held: boolean;
   /** Whether the annotation confirms that its data may be destroyed. */
   confirmed: boolean;
+  /** Names the restore that made it. */
+  restore?: string;
   spec: Omit<ServiceSpec, 'parameters'>;
   parameters: Parameters | { fault: string };
   status: ServiceReport;
@@ -62,6 +65,8 @@ export interface Placement {
   applied: boolean;
   /** Whether more is reserved than its latest revision needs. */
   overcharged?: boolean;
+  /** While the hub manages it for its service. */
+  backups?: BackupFacts;
   /** Without its signed revision. */
   deployment?: DeploymentSpec;
 }
@@ -97,6 +102,8 @@ export interface InstanceSight {
   hasRevision: boolean;
   /** The revision that is there, if it is validly signed by the key in use. */
   ordered?: number;
+  /** The version of the archive order that is there, if the same holds of it, and its key is there too. */
+  archived?: string;
   end?: 'Detach' | 'Deletion' | 'Invalid';
   state?: InstanceState;
   receipt?: Receipt['outcome'];

@@ -18,9 +18,17 @@ const identifier = z
   )
   .refine((name) => !RESERVED.test(name), 'is reserved by PostgreSQL or its operator');
 
+/** Numbers, names, lists, ranges and steps. Engines' operators know no extension such as L or #. */
+const FIELD = /^([\d*?,/-]|[a-z]{3})+$/i;
+
 export function isSchedule(text: string): boolean {
+  const fields = text.split(' ');
   try {
-    return text.split(' ').length === 5 && new Cron(text).nextRun(new Date(0)) !== null;
+    return (
+      fields.length === 5 &&
+      fields.every((it) => FIELD.test(it)) &&
+      new Cron(text).nextRun(new Date(0)) !== null
+    );
   } catch {
     return false;
   }

@@ -1,5 +1,5 @@
 /** What a disposition's workflow sees, and how an operator settles one. */
-import type { Disposition, Outcome } from '../../api/services/disposition.js';
+import type { Disposition, NamespaceRelease, Outcome } from '../../api/services/disposition.js';
 import { isMap } from '../json.js';
 import { parseRequest, type Request } from '../plane/actions.js';
 import type { Fate } from '../plane/observation.js';
@@ -16,6 +16,7 @@ export interface DispositionFacts {
   held: boolean;
   outcome: Outcome;
   resolution?: Resolution;
+  namespaceRelease?: NamespaceRelease;
   state: 'Active' | 'Unresolved' | 'Released';
   /** Of the cluster that it was committed under, while that matters and its plane exists. */
   fate?: Fate;

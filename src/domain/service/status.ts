@@ -1,5 +1,6 @@
 /** A service's status, derived from the facts of one pass. */
 import type { ServiceStatus } from '../../api/services/service.js';
+import type { InstanceState } from '../../protocol/instance.js';
 import { findCondition } from '../conditions.js';
 import { isRequired } from '../plane/fitness.js';
 import type { Check } from '../plane/observation.js';
@@ -19,6 +20,8 @@ import { hasEnded } from './placement.js';
 /** The phase, with what the condition Ready says. */
 export interface Standing extends Unmet {
   phase: NonNullable<ServiceStatus['phase']>;
+  /** What the runner says of its backups, if that has been read. */
+  backups?: InstanceState['backups'];
 }
 
 /** Why the spec as it now is has not been committed. */
@@ -32,6 +35,7 @@ function check(type: string, fault: Unmet | undefined, otherwise: Unmet): Check 
   return { type, status: fault ? 'False' : 'True', reason, message: plain(message) };
 }
 
+const CONFIGURING = "waiting for the runner to give the engine the bucket's key";
 const ACCEPTED = { reason: 'Accepted', message: 'the plan allows it' };
 
 export function unplacedStatus(service: ServiceFacts, { accepted, placed }: Refusals): ServiceReport {
@@ -72,6 +76,9 @@ export function engineStanding(state: InstanceSight['state'], revision: number):
   if (state?.revision === revision && state.engine) {
     const { state: phase, message } = state.engine;
     return { phase, reason: `Engine${phase}`, message };
+  }
+  if (state?.engine?.state === 'Provisioning' && !state.revision) {
+    return { phase: 'Provisioning', reason: 'EngineProvisioning', message: state.engine.message };
   }
   if (state?.engine?.state === 'Failed') {
     return { phase: 'Failed', reason: 'EngineFailed', message: state.engine.message };
@@ -130,11 +137,27 @@ export function recordedStanding({ phase, conditions }: ServiceReport): Standing
   return phase && ready && { phase, reason: ready.reason, message: ready.message };
 }
 
-function backupFault(plane: PlaneView | undefined): Unmet {
-  const store = findCondition(plane?.failing, 'ObjectStoreReachable', 'False');
-  return store
-    ? { reason: 'BackupStoreUnreachable', message: store.message }
-    : { reason: 'NoBackups', message: 'this version of Tenure takes no backups' };
+/** `reported` is the runner's word. Where that has not been read, what it last said stands. */
+function backupCheck(seen: ServiceObservation, placement: Placement, reported: Standing['backups']): Check {
+  const notReady = (reason: string, message: string) => check('BackupReady', { reason, message }, ACCEPTED);
+  if (!placement.backups) return notReady('NotManaged', 'the hub records no backups of it');
+  const { archive, last } = placement.backups;
+  const store = findCondition(ownPlane(seen, placement)?.failing, 'ObjectStoreReachable', 'False');
+  if (store) return notReady('BackupStoreUnreachable', store.message);
+  if ('fault' in archive) return notReady('BucketUnavailable', archive.fault);
+
+  const recorded = findCondition(seen.service?.status.conditions, 'BackupReady');
+  if (!reported && recorded && !['Archiving', 'LastBackupFailed'].includes(recorded.reason)) {
+    return recorded.reason === 'ArchivingFailing' ? recorded : notReady('Configuring', CONFIGURING);
+  }
+  if (reported?.fault) return notReady('ArchivingFailing', reported.fault);
+  if (reported ? reported.archive !== archive.version : !recorded)
+    return notReady('Configuring', CONFIGURING);
+  if (last?.phase === 'Failed') return notReady('LastBackupFailed', last.message ?? '');
+  const message = last
+    ? `the last backup completed at ${last.completedAt ?? ''}`
+    : 'no backup has been taken yet';
+  return check('BackupReady', undefined, { reason: 'Archiving', message });
 }
 
 export function placedStatus(
@@ -143,8 +166,7 @@ export function placedStatus(
   standing: Standing,
   { accepted, placed }: Refusals = {},
 ): ServiceReport {
-  const { phase, ...ready } = standing;
-  const backup = backupFault(ownPlane(seen, placement));
+  const { phase, backups, ...ready } = standing;
   return {
     phase,
     observedGeneration: seen.service?.generation,
@@ -154,7 +176,7 @@ export function placedStatus(
       check('Accepted', accepted, ACCEPTED),
       check('Placed', placed, { reason: 'Placed', message: `its record is ${placement.disposition}` }),
       check('Ready', phase === 'Ready' ? undefined : ready, ready),
-      check('BackupReady', backup, backup),
+      backupCheck(seen, placement, backups),
     ],
   };
 }

@@ -22,8 +22,7 @@ export async function makeChain(
 ): Promise<void> {
   const { namespace, name } = cluster;
   const controlPlane = controlPlaneOf(cluster);
-  const ensure = async (kind: Kind, draft: Draft<KubeObject> & { spec: object }) =>
-    (await kube.get(kind, draft.metadata)) ?? kube.create(kind, draft);
+  const ensure = (kind: Kind, draft: Draft<KubeObject> & { spec: object }) => kube.ensure(kind, draft);
   const ownedBy = async (kind: Kind, { metadata }: KubeObject, controller?: true) => [
     {
       apiVersion: await kube.discovery.apiVersionOf(kind),

@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { EndpointSlices, Nodes, Pods, StorageClasses } from '../../api/kinds.js';
@@ -17,13 +17,14 @@ import type { Programs } from '../programs.js';
 import { define, POSTGRES_DEFINITIONS } from '../third-party.js';
 import { control } from './controller.js';
 import { playPostgresOperator } from './postgres.js';
+import { Shelves } from './shelves.js';
 
 export interface ManagedClusterSpec {
   name: string;
   folder: string;
   programs: Programs;
   log: Logger;
-  /** A file of further CAs for its pods. */
+  /** The CA of the object store, for its pods. The stand-ins keep backups beside it. */
   caFile: string;
   /** The folder of real CRDs. */
   upstream?: string;
@@ -65,7 +66,7 @@ export class ManagedCluster {
       control(context, { kind: Pods, selection: { namespace: RUNNER.namespace } }, () =>
         this.#syncRunner(cluster),
       ),
-      playPostgresOperator(context),
+      playPostgresOperator(context, new Shelves(join(dirname(this.spec.caFile), 'buckets'))),
     ]);
     return cluster;
   }

@@ -7,14 +7,24 @@ import { timestamp } from '../../domain/conditions.js';
 import type { Kube } from '../../kube/client.js';
 import { control, type StandInContext } from './controller.js';
 import { MODE_ANNOTATION } from './kubelet.js';
+import { DATA_ANNOTATION, playBackups } from './postgres-backups.js';
+import { barmanStore, type Shelves } from './shelves.js';
 
-const bootstrap = z.object({ initdb: z.object({ database: z.string(), owner: z.string() }) });
+const names = z.object({ database: z.string(), owner: z.string() });
+const bootstrap = z.object({ initdb: names, recovery: names }).partial();
+const recovering = z.object({
+  bootstrap: z.object({
+    recovery: z.object({ source: z.string(), recoveryTarget: z.object({ backupID: z.string() }) }),
+  }),
+  externalClusters: z.array(z.object({ name: z.string(), barmanObjectStore: barmanStore })),
+});
 
 async function makeSecrets(
   kube: Kube,
   { metadata: { namespace, name }, spec }: PostgresCluster,
 ): Promise<void> {
-  const { database = 'app', owner = 'app' } = bootstrap.safeParse(spec.bootstrap).data?.initdb ?? {};
+  const { initdb, recovery } = bootstrap.safeParse(spec.bootstrap).data ?? {};
+  const { database = 'app', owner = 'app' } = initdb ?? recovery ?? {};
   const secrets = {
     app: { host: `${name}-rw`, port: '5432', dbname: database, username: owner, password: randomUUID() },
     ca: { 'ca.crt': 'a stand-in for the certificate', 'ca.key': 'a stand-in for the key' },
@@ -26,26 +36,57 @@ async function makeSecrets(
   }
 }
 
-/** Plays CloudNativePG's operator: it makes the Secrets, and reports every instance ready. No database runs. */
-export function playPostgresOperator(context: StandInContext): Promise<void> {
-  return control(context, { kind: PostgresClusters }, async (cluster) => {
-    if (!cluster || cluster.metadata.annotations?.[MODE_ANNOTATION] === 'manual') return;
-    const { instances } = cluster.spec;
-    if (cluster.status?.readyInstances === instances) return;
-    await makeSecrets(context.kube, cluster);
-    const ready = {
-      type: 'Ready',
-      status: 'True',
-      reason: 'ClusterIsReady',
-      message: 'a stand-in says so',
-      lastTransitionTime: timestamp(Date.now()),
-    };
-    const status = {
-      phase: 'Cluster in healthy state',
-      instances,
-      readyInstances: instances,
-      conditions: [ready],
-    };
-    await context.kube.patch(PostgresClusters, cluster, { status });
-  });
+/** Brings back the data of a Cluster that starts from a backup. It gives whether there was a recovery to do. */
+async function recover(kube: Kube, shelves: Shelves, cluster: PostgresCluster): Promise<boolean> {
+  const { metadata, spec } = cluster;
+  const { bootstrap: start, externalClusters } = recovering.safeParse(spec).data ?? {};
+  if (!start || metadata.annotations?.[DATA_ANNOTATION] !== undefined) return false;
+  const { source, recoveryTarget } = start.recovery;
+  const store = externalClusters?.find(({ name }) => name === source)?.barmanObjectStore;
+  const data =
+    store && (await shelves.get({ kube, namespace: metadata.namespace, store, id: recoveryTarget.backupID }));
+  await kube.patch(
+    PostgresClusters,
+    cluster,
+    data === undefined
+      ? {
+          status: {
+            phase: 'Cluster is unrecoverable',
+            phaseReason: 'there is no such backup under that key',
+          },
+        }
+      : { metadata: { annotations: { [DATA_ANNOTATION]: data } } },
+  );
+  return true;
+}
+
+async function serve(kube: Kube, shelves: Shelves, cluster: PostgresCluster): Promise<void> {
+  const { instances } = cluster.spec;
+  if (cluster.status?.readyInstances === instances || (await recover(kube, shelves, cluster))) return;
+  await makeSecrets(kube, cluster);
+  const ready = {
+    type: 'Ready',
+    status: 'True',
+    reason: 'ClusterIsReady',
+    message: 'a stand-in says so',
+    lastTransitionTime: timestamp(Date.now()),
+  };
+  const status = {
+    phase: 'Cluster in healthy state',
+    instances,
+    readyInstances: instances,
+    conditions: [ready],
+  };
+  await kube.patch(PostgresClusters, cluster, { status });
+}
+
+/** Plays CloudNativePG's operator: it makes the Secrets, reports every instance ready, and backs up. No database runs. */
+export async function playPostgresOperator(context: StandInContext, shelves: Shelves): Promise<void> {
+  await Promise.all([
+    control(context, { kind: PostgresClusters }, async (cluster) => {
+      if (cluster && cluster.metadata.annotations?.[MODE_ANNOTATION] !== 'manual')
+        await serve(context.kube, shelves, cluster);
+    }),
+    playBackups(context, shelves),
+  ]);
 }

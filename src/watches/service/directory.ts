@@ -15,10 +15,13 @@ import { isActive, isHolding } from '../../domain/service/dispositions.js';
 import { Watch, type Change, type WatchContext } from '../../kube/watch.js';
 import { Grouped } from '../grouped.js';
 import { BindingDirectory } from './bindings.js';
+import { OperationDirectory } from './operations.js';
 
 interface ServiceSummary extends NamespacedRef {
   /** A change in these is news. */
   facts: string;
+  /** A change in this is news to its operations. */
+  standing: string;
   deleting: boolean;
   held: boolean;
   hasStatus: boolean;
@@ -44,6 +47,7 @@ function summarizeService({ metadata, status }: ManagedService): ServiceSummary 
     namespace,
     name,
     facts: canonical([generation, annotations?.[SERVICES_ANNOTATION.confirmDelete]]),
+    standing: canonical([generation, status?.phase, status?.conditions?.map(({ reason }) => reason)]),
     deleting: metadata.deletionTimestamp !== undefined,
     held: finalizers?.includes(SERVICE_FINALIZER) ?? false,
     hasStatus: status?.phase !== undefined,
@@ -65,7 +69,13 @@ function summarizeDisposition(disposition: Disposition): DispositionSummary {
     facts: canonical(
       active
         ? 'Active'
-        : [status?.outcome, status?.outcomeAt, status?.resolution, metadata.deletionTimestamp],
+        : [
+            status?.outcome,
+            status?.outcomeAt,
+            status?.resolution,
+            status?.namespaceRelease?.state === 'Pending',
+            metadata.deletionTimestamp,
+          ],
     ),
   };
 }
@@ -75,6 +85,7 @@ export class ServiceDirectory {
   readonly services: Watch<ManagedService, ServiceSummary>;
   readonly dispositions: Watch<Disposition, DispositionSummary>;
   readonly bindings: BindingDirectory;
+  readonly operations: OperationDirectory;
   readonly #servicesByProject = new Grouped<ServiceSummary>((it) => it.namespace);
   readonly #holdingByProject = new Grouped<DispositionSummary>((it) => it.service.namespace);
 
@@ -84,6 +95,10 @@ export class ServiceDirectory {
     private readonly onWake: (workflowId: string) => void,
   ) {
     this.bindings = new BindingDirectory(context, onWake);
+    this.operations = new OperationDirectory(context, onWake, (service) => {
+      if (this.services.get(pathOf(service))) this.wakeService(service);
+      this.operations.wake(service.namespace, service.name);
+    });
     this.services = new Watch(context, {
       kind: ManagedServices,
       summarize: summarizeService,
@@ -117,6 +132,7 @@ export class ServiceDirectory {
   wakeWaiting(project?: string): void {
     const services = project === undefined ? this.services.summaries() : this.#servicesByProject.get(project);
     for (const service of services) if (service.waiting) this.wakeService(service);
+    this.operations.wake(project);
   }
 
   /** The bindings and placed services of a Project, or of all; with `plane`, the services on that one. */
@@ -138,7 +154,9 @@ export class ServiceDirectory {
   /** The ID comes from a runner, so it counts only on that runner's own plane. */
   wakeInstance(plane: string, id: string): void {
     const placement = this.dispositions.get(`${this.hubNamespace}/${SERVICES_NAME.disposition.of(id)}`);
-    if (placement?.active && placement.plane === plane) this.wakeService(placement.service);
+    if (!placement?.active || placement.plane !== plane) return;
+    this.wakeService(placement.service);
+    this.operations.wake(placement.service.namespace, placement.service.name);
   }
 
   #serviceChanged({ before, after }: Change<ManagedService, ServiceSummary>): void {
@@ -148,6 +166,8 @@ export class ServiceDirectory {
     if (service && before?.deleting !== after?.deleting) {
       this.bindings.wake(service.namespace, { service: service.name });
     }
+    if (service && before?.standing !== after?.standing)
+      this.operations.wake(service.namespace, service.name);
     if (service && (before?.facts !== after?.facts || lost('held') || lost('hasStatus'))) {
       this.wakeService(service);
     }
@@ -161,6 +181,7 @@ export class ServiceDirectory {
     const { name, service } = disposition;
     this.wakeDisposition(name);
     this.bindings.wake(service.namespace, { service: service.name });
+    this.operations.wake(service.namespace, service.name);
     // A service's own new placement is no news to it. One that has no service is.
     const exists = this.services.get(pathOf(service)) !== undefined;
     if (before ? exists || before.active : !exists && after?.active) this.wakeService(service);

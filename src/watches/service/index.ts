@@ -1,7 +1,13 @@
 import { SERVICES_NAME } from '../../api/services/names.js';
 import type { WatchContext } from '../../kube/watch.js';
 import type { Starter } from '../../temporal/starter.js';
-import { bindingStart, dispositionStart, serviceStart } from '../../temporal/starts.js';
+import {
+  bindingStart,
+  dispositionStart,
+  operationStart,
+  retentionStart,
+  serviceStart,
+} from '../../temporal/starts.js';
 import { watchGroup, type WatchGroup } from '../group.js';
 import { WakeUpQueue } from '../queue.js';
 import { ServiceDirectory } from './directory.js';
@@ -15,6 +21,13 @@ export function serviceWatches(context: WatchContext, hubNamespace: string, star
       const known = directory.bindings.watch.get(binding);
       return known ? starter.wake(bindingStart(known)) : starter.wakeIfRunning(id);
     }
+    const operation = SERVICES_NAME.operationWorkflow.baseOf(id);
+    if (operation !== undefined) {
+      const known = directory.operations.open.get(operation);
+      return known ? starter.wake(operationStart(known)) : starter.wakeIfRunning(id);
+    }
+    const project = SERVICES_NAME.retentionWorkflow.baseOf(id);
+    if (project !== undefined) return starter.wake(retentionStart(project));
     const disposition = SERVICES_NAME.dispositionWorkflow.baseOf(id);
     if (disposition === undefined) {
       const [namespace = '', name = ''] = SERVICES_NAME.serviceWorkflow.baseOf(id)?.split('/') ?? [];
@@ -30,11 +43,15 @@ export function serviceWatches(context: WatchContext, hubNamespace: string, star
   const watches = [
     directory.services,
     directory.bindings.watch,
+    directory.operations.open,
+    directory.operations.backups,
     directory.dispositions,
     ...serviceObjectWatches(context, directory, hubNamespace),
   ];
   return watchGroup(watches, queue, () => [
     ...directory.bindings.watch.summaries().map(bindingStart),
+    ...directory.operations.open.summaries().map(operationStart),
+    ...directory.operations.retaining().map(retentionStart),
     ...directory.managed().map(serviceStart),
     ...directory.dispositions.summaries().map(({ name }) => dispositionStart(name)),
   ]);

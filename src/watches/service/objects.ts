@@ -1,5 +1,8 @@
 /** For each other kind that a service or a disposition rests on: whom an object concerns, and which changes are news. */
 import { ConfigMaps, metadataOf, Namespaces, Secrets } from '../../api/kinds.js';
+import { pathOf } from '../../api/names.js';
+import type { KubeObject } from '../../api/objects.js';
+import type { ServiceDeployment } from '../../api/services/deployment.js';
 import {
   CapiClusters,
   Classes,
@@ -10,6 +13,7 @@ import {
   TenantControlPlanes,
 } from '../../api/services/kinds.js';
 import {
+  DEFAULT_BUCKET_CLAIM,
   SERVICES_ANNOTATION,
   SERVICES_LABEL,
   SERVICES_NAME,
@@ -21,6 +25,7 @@ import { readLedger } from '../../domain/service/ledger.js';
 import { planeView } from '../../domain/service/placement.js';
 import { Watch, type WatchContext } from '../../kube/watch.js';
 import { follower } from '../follow.js';
+import { Grouped } from '../grouped.js';
 import type { ServiceDirectory } from './directory.js';
 
 const ALSO_NEEDED = ['ObjectStoreReachable', 'BackupAdmissionReady'];
@@ -76,20 +81,50 @@ function ledgerWatch(context: WatchContext, services: ServiceDirectory, hubNames
   });
 }
 
-function deploymentWatch(context: WatchContext, services: ServiceDirectory, hubNamespace: string) {
-  return new Watch(context, {
+const summarizeDeployment = ({
+  metadata,
+  spec: { project, service, instance, expansion },
+}: ServiceDeployment) => ({
+  service: { namespace: project, name: service.name },
+  disposition: SERVICES_NAME.disposition.of(SERVICES_NAME.deployment.baseOf(metadata.name) ?? ''),
+  bucket: pathOf({ namespace: project, name: instance.backup.claim ?? DEFAULT_BUCKET_CLAIM }),
+  expandingFor: expansion?.refusal ? undefined : expansion?.operation,
+});
+
+type DeploymentSummary = ReturnType<typeof summarizeDeployment>;
+
+/** Placements, and the output of the bucket claims that they use, whose names only they know. */
+function deploymentWatches(context: WatchContext, services: ServiceDirectory, hubNamespace: string) {
+  const byBucket = new Grouped<DeploymentSummary>(({ bucket }) => bucket);
+  const deployments = new Watch(context, {
     kind: ServiceDeployments,
     selection: { namespace: hubNamespace },
-    summarize: ({ metadata, spec }) => ({
-      service: { namespace: spec.project, name: spec.service.name },
-      disposition: SERVICES_NAME.disposition.of(SERVICES_NAME.deployment.baseOf(metadata.name) ?? ''),
-    }),
+    summarize: summarizeDeployment,
     onChange({ before, after }) {
+      byBucket.replace(before, after);
       if (before && !after) services.wakeDisposition(before.disposition);
-      const placement = after && services.dispositions.get(`${hubNamespace}/${after.disposition}`);
-      if (after && !before && !placement?.active) services.wakeService(after.service);
+      if (!after) return;
+      const placement = services.dispositions.get(`${hubNamespace}/${after.disposition}`);
+      const asked = after.expandingFor !== undefined && after.expandingFor !== before?.expandingFor;
+      if (asked || (!before && !placement?.active)) services.wakeService(after.service);
+      if (before?.expandingFor && before.expandingFor !== after.expandingFor) {
+        services.operations.wake(after.service.namespace, after.service.name);
+      }
     },
   });
+  const bucket = ({ metadata }: KubeObject) => {
+    const path = pathOf(metadata);
+    const wake = () => {
+      for (const { service } of byBucket.get(path)) services.wakeService(service);
+    };
+    return { facts: metadata.resourceVersion, wake };
+  };
+  const follow = follower(context);
+  return [
+    deployments,
+    follow(metadataOf(ConfigMaps), bucket, { fieldSelector: 'metadata.name!=kube-root-ca.crt' }),
+    follow(metadataOf(Secrets), bucket, { fieldSelector: 'type=Opaque' }),
+  ];
 }
 
 export function serviceObjectWatches(
@@ -103,7 +138,7 @@ export function serviceObjectWatches(
   return [
     planeWatch(context, services),
     ledgerWatch(context, services, hubNamespace),
-    deploymentWatch(context, services, hubNamespace),
+    ...deploymentWatches(context, services, hubNamespace),
     ...[Plans, Classes].map((kind) =>
       follow(metadataOf(kind), ({ metadata }) => ({
         facts: [metadata.generation, metadata.annotations?.[SERVICES_ANNOTATION.monitoring]],

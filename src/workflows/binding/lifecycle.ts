@@ -1,8 +1,4 @@
-import { continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
-import { STATUS_QUERY } from '../../api/names.js';
-import type { NamespacedRef } from '../../api/objects.js';
-import type { Retry, Schedule } from '../../domain/backoff.js';
-import { sameJson } from '../../domain/json.js';
+import type { Schedule } from '../../domain/backoff.js';
 import {
   bindingFault,
   bindingStatus,
@@ -11,19 +7,25 @@ import {
   type BindingReport,
 } from '../../domain/service/binding.js';
 import { quick, remote } from '../activities.js';
-import { publishAttributes, publishDetails } from '../display.js';
-import { ahead, AT_ONCE, earliest, FAULT_RETRY, Loop, type Pause } from '../loop.js';
+import { AT_ONCE, type Pause } from '../loop.js';
+import { ResourceRun, type Resource, type ResourceInput } from '../resource-run.js';
 
-export interface BindingInput extends NamespacedRef {
-  carried?: { retry?: Retry };
-}
+type BindingRun = ResourceRun<BindingObservation | null, BindingReport>;
+
+const BINDING: Resource<BindingObservation | null, BindingReport> = {
+  condition: 'Ready',
+  observe: (ref) => quick('Observe the binding and its service').observeBinding(ref),
+  subjectOf: (seen) => seen,
+  write: (summary, ...write) => quick(summary).recordBindingStatus(...write),
+  windowEnd: (seen) => seen?.windowEnd,
+};
 
 /** The plane's probes tell of every change within 15 s. These looks only bring the news sooner. */
 const RECHECK: Schedule = { firstMs: 500, maxMs: 3_600_000 };
 
 /** Has the runner deliver a service's credential to an application, and takes it back when the binding is deleted. */
-export async function bindingLifecycle(input: BindingInput): Promise<void> {
-  const run = new BindingRun(input);
+export async function bindingLifecycle(input: ResourceInput): Promise<void> {
+  const run = new ResourceRun(input, BINDING);
   for (;;) {
     const seen = await run.observe();
     if (!seen && !run.inbox.pending) return;
@@ -67,53 +69,4 @@ async function withdraw(run: BindingRun, seen: BindingObservation): Promise<Paus
   }
   await quick('Remove the finalizer').holdBinding(ref, false);
   return AT_ONCE;
-}
-
-class BindingRun extends Loop<{ retry?: Retry }> {
-  readonly ref: NamespacedRef;
-  #seen: BindingObservation | null = null;
-  #recorded: BindingReport = {};
-
-  constructor({ carried = {}, ...ref }: BindingInput) {
-    super(carried);
-    this.ref = ref;
-    setHandler(defineQuery<object>(STATUS_QUERY), () => {
-      const { reason, message } = this.#recorded.conditions?.[0] ?? {};
-      return { ...ref, reason, message, ...this.loopStatus };
-    });
-  }
-
-  async observe(): Promise<BindingObservation | null> {
-    this.#seen = await this.look(() => quick('Observe the binding and its service').observeBinding(this.ref));
-    this.#recorded = this.#seen?.status ?? {};
-    return this.#seen;
-  }
-
-  async record(report: BindingReport): Promise<undefined> {
-    if (!this.#seen || sameJson(report, this.#recorded)) return;
-    const summary = `Status: ${report.conditions?.[0]?.reason ?? ''}`;
-    await quick(summary).recordBindingStatus({ ...this.ref, uid: this.#seen.uid }, report, this.#recorded);
-    this.#recorded = report;
-  }
-
-  protected override afterFault(): Pause {
-    const retry = this.backOff('Fault', FAULT_RETRY, 'Retry after a failure');
-    return earliest(retry, ahead(this.#seen?.windowEnd, 'Receipt window')) ?? retry;
-  }
-
-  protected override renew(): Promise<void> {
-    return continueAsNew<typeof bindingLifecycle>({ ...this.ref, carried: this.carried });
-  }
-
-  protected override publish(): void {
-    const { status, reason, message } = this.#recorded.conditions?.[0] ?? {};
-    publishDetails({ Reason: reason, Message: message, Fault: this.loopStatus.fault });
-    if (reason) {
-      publishAttributes({
-        phase: status === 'True' ? 'Ready' : 'Pending',
-        reason,
-        owner: this.ref.namespace,
-      });
-    }
-  }
 }

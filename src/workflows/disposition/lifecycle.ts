@@ -1,10 +1,11 @@
+import type { Schedule } from '../../domain/backoff.js';
 import { resolveFault, type DispositionFacts } from '../../domain/service/resolution.js';
 import { plain } from '../../domain/text.js';
-import { quick } from '../activities.js';
+import { quick, remote } from '../activities.js';
 import { AT_ONCE, FAULT_RETRY, type Pause } from '../loop.js';
 import { DispositionRun, type DispositionInput } from './run.js';
 
-/** The record of one placement, from its outcome on: verify that, take an operator's resolution, and collect it. */
+/** The record of one placement, from its outcome on: lift the guard, verify the outcome, take an operator's resolution, and collect it. */
 export async function dispositionLifecycle(input: DispositionInput): Promise<void> {
   const run = new DispositionRun(input);
   for (;;) {
@@ -16,12 +17,14 @@ export async function dispositionLifecycle(input: DispositionInput): Promise<voi
   }
 }
 
+const GUARD_RETRY: Schedule = { firstMs: 1000, maxMs: 600_000 };
+
 type Stage = (run: DispositionRun, seen: DispositionFacts) => Promise<Pause | undefined>;
 
 /** The service's workflow gives it its first outcome. */
 const awaitOutcome: Stage = () => Promise.resolve(undefined);
 
-const awaitEvidence: Stage = async (run, { fate }) => {
+const awaitEvidence: Stage = async (run, { fate, namespaceRelease }) => {
   const outcome = fate === 'Gone' ? 'SourceDestroyed' : run.sawAbsence && 'Destroyed';
   if (outcome) {
     return quick(`Outcome: ${outcome}`)
@@ -29,6 +32,12 @@ const awaitEvidence: Stage = async (run, { fate }) => {
       .then(() => AT_ONCE);
   }
   run.watchForAbsence();
+  if (namespaceRelease?.state === 'Pending') {
+    const state = await remote("Lift the namespace's backup guard, if it may be").releaseNamespace(run.name);
+    return state === 'Pending'
+      ? run.backOff('Release', GUARD_RETRY, 'Try the release of the namespace again')
+      : AT_ONCE;
+  }
   return fate === 'Unreadable'
     ? run.backOff('Unreadable', FAULT_RETRY, 'Read the cluster objects again')
     : undefined;

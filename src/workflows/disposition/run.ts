@@ -16,7 +16,9 @@ export interface DispositionInput {
 export interface DispositionWorkflowStatus
   extends
     LoopStatus,
-    Partial<Pick<DispositionFacts, 'project' | 'service' | 'outcome' | 'resolution' | 'state'>> {
+    Partial<
+      Pick<DispositionFacts, 'project' | 'service' | 'outcome' | 'resolution' | 'namespaceRelease' | 'state'>
+    > {
   name: string;
   collectionDueAt?: string;
 }
@@ -82,7 +84,7 @@ export class DispositionRun extends Loop<{ retry?: Retry }> {
   }
 
   #status(): DispositionWorkflowStatus {
-    const { project, service, outcome, resolution, state, dueAt } = this.#seen ?? {};
+    const { project, service, outcome, resolution, namespaceRelease, state, dueAt } = this.#seen ?? {};
     const collectionDueAt = dueAt ? new Date(dueAt).toISOString() : undefined;
     return {
       name: this.name,
@@ -90,6 +92,7 @@ export class DispositionRun extends Loop<{ retry?: Retry }> {
       service,
       outcome,
       resolution,
+      namespaceRelease,
       state,
       collectionDueAt,
       ...this.loopStatus,
@@ -97,11 +100,13 @@ export class DispositionRun extends Loop<{ retry?: Retry }> {
   }
 
   protected override publish(): void {
-    const { project, service, outcome, resolution, state, collectionDueAt, fault } = this.#status();
+    const { project, service, outcome, resolution, namespaceRelease, state, collectionDueAt, fault } =
+      this.#status();
     publishDetails({
       Service: project && `${project}/${service ?? ''}`,
       Outcome: outcome,
       Resolution: resolution && `${resolution.kind} by ${resolution.actor}: ${resolution.reason}`,
+      'Namespace release': namespaceRelease && `${namespaceRelease.state}: ${namespaceRelease.message}`,
       'Waiting for':
         state === 'Unresolved'
           ? `namespace ${this.#seen?.instanceNamespace ?? ''} or its cluster to go, or a resolution`

@@ -1,12 +1,25 @@
 import type { Outcome } from '../../api/services/disposition.js';
+import { FINAL_BACKUP_PREFIX } from '../../api/services/names.js';
 import type { Schedule } from '../../domain/backoff.js';
 import { isTerminal } from '../../domain/plane/observation.js';
-import { orderFor, outcomeOf, ownPlane, type Ending } from '../../domain/service/ending.js';
-import type { Placement, ServiceObservation } from '../../domain/service/observation.js';
+import { isFinished } from '../../domain/service/backups.js';
+import {
+  AWAITING_BACKUPS,
+  awaitingBackups,
+  FINAL_BACKUP_RUNNING,
+  isOrdinaryRetain,
+  orderFor,
+  outcomeOf,
+  ownPlane,
+  policyOf,
+  type Ending,
+} from '../../domain/service/ending.js';
+import type { InstanceSight, Placement, ServiceObservation } from '../../domain/service/observation.js';
 import { nameFault } from '../../domain/service/placement.js';
 import { endedStanding, endingStanding, placedStatus, unplacedStatus } from '../../domain/service/status.js';
 import { quick, remote } from '../activities.js';
-import { AT_ONCE, type Pause } from '../loop.js';
+import { activityFault } from '../failures.js';
+import { ahead, AT_ONCE, type Pause } from '../loop.js';
 import type { ServiceRun } from './run.js';
 
 const RECHECK: Schedule = { firstMs: 250, maxMs: 60_000 };
@@ -21,7 +34,7 @@ export async function end(
   const { serviceUID, dispatched } = placement;
   const conclude = (outcome: Outcome) =>
     quick(`Outcome: ${outcome}`)
-      .recordOutcome(serviceUID, outcome, dispatched)
+      .recordOutcome(serviceUID, outcome, { dispatched, deletionPolicy: policyOf(seen, placement) })
       .then(() => AT_ONCE);
   if (!dispatched) return conclude('Withdrawn');
   const plane = ownPlane(seen, placement);
@@ -29,19 +42,67 @@ export async function end(
   if (plane?.phase === 'PlaneLost') return undefined;
   if (!plane || isTerminal(plane.phase)) return conclude('RemoteOutcomeUnknown');
 
-  const { service } = seen;
-  if (service?.uid === serviceUID) {
-    await run.record(placedStatus(seen, placement, endingStanding(seen, placement, ending)));
-  } else if (service) {
-    await run.record(
-      unplacedStatus(service, { placed: nameFault({ predecessor: placement.disposition, slots: 0 }) }),
-    );
-  }
+  if (!isAwaitingBackups(seen, ending)) await tell(run, seen, placement, ending);
   if (plane.failing.some(({ type }) => type === 'ConnectorHealthy')) return run.withinWindow();
 
   const sight = await remote('Inspect the instance').inspectInstance(serviceUID);
+  const owed = sight.namespace === 'Present' ? await recordLastBackups(seen, placement, ending) : [];
+  await tell(run, seen, placement, owed.length > 0 ? awaitingBackups(owed, placement) : ending);
+  if (owed.length > 0) return run.backOff('Backups', RECHECK, 'Wait for backups to finish');
+
   const outcome = outcomeOf(sight, placement);
-  if (outcome) return conclude(outcome);
+  return outcome ? conclude(outcome) : giveOrders(run, placement, ending, sight);
+}
+
+/** That status stands until the cluster has been read again. */
+const isAwaitingBackups = ({ service }: ServiceObservation, ending: Ending): boolean =>
+  ending === 'Retain' &&
+  (service?.status.conditions?.some(({ reason }) => reason === AWAITING_BACKUPS) ?? false);
+
+function tell(
+  run: ServiceRun,
+  seen: ServiceObservation,
+  placement: Placement,
+  ending: Ending,
+): Promise<undefined> {
+  const { service } = seen;
+  if (!service) return Promise.resolve(undefined);
+  return run.record(
+    service.uid === placement.serviceUID
+      ? placedStatus(seen, placement, endingStanding(seen, placement, ending))
+      : unplacedStatus(service, { placed: nameFault({ predecessor: placement.disposition, slots: 0 }) }),
+  );
+}
+
+/** Records what the engine has finished, and gives the backups that the end must wait for. Only an ordinary Retain waits. */
+async function recordLastBackups(
+  seen: ServiceObservation,
+  placement: Placement,
+  ending: Ending,
+): Promise<string[]> {
+  const patient = ending === 'Retain' && isOrdinaryRetain(seen, placement);
+  try {
+    const { owed } = await remote('Record its backups').recordBackups(placement.serviceUID);
+    return patient ? owed : [];
+  } catch (error) {
+    if (patient) throw error;
+    activityFault(error);
+    return [];
+  }
+}
+
+async function giveOrders(
+  run: ServiceRun,
+  placement: Placement,
+  ending: Ending,
+  sight: InstanceSight,
+): Promise<Pause | undefined> {
+  const { serviceUID, backups } = placement;
+  if (typeof ending === 'object' && sight.namespace === 'Present' && sight.end !== 'Detach') {
+    if (ending.reason === FINAL_BACKUP_RUNNING) return takeFinalBackup(run, placement, sight);
+    if (backups?.final.state === 'Failed')
+      return ahead(backups.final.retryAt, 'Try the final backup again') ?? AT_ONCE;
+  }
   const order = orderFor(ending, sight);
   if (order === 'Detach') await remote('Order the runner to detach').orderDetach(serviceUID);
   if (order === 'Deletion') {
@@ -49,6 +110,24 @@ export async function end(
   }
   if (!order && !sight.end) return undefined;
   return run.withinWindow(run.backOff('Ending', RECHECK, 'Wait for evidence of the outcome'));
+}
+
+async function takeFinalBackup(
+  run: ServiceRun,
+  { serviceUID, backups }: Placement,
+  sight: InstanceSight,
+): Promise<Pause> {
+  const { archive, final } = backups ?? {};
+  if (archive && 'version' in archive && archive.version !== sight.archived) {
+    await remote("Send the bucket's key").dispatchRevision(serviceUID);
+  }
+  const name = final?.state === 'Running' ? final.name : `${FINAL_BACKUP_PREFIX}${Date.now()}`;
+  const phase = await remote('Order the final backup, and record how far it is').takeBackup(
+    serviceUID,
+    name,
+    'Final',
+  );
+  return isFinished({ phase }) ? AT_ONCE : run.backOff('FinalBackup', RECHECK, 'Wait for the final backup');
 }
 
 /** One pass after the outcome. A service that was not deleted stays, to say what became of it. */

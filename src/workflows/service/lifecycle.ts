@@ -2,14 +2,15 @@ import { endingOf, mayGo } from '../../domain/service/ending.js';
 import type { ServiceObservation } from '../../domain/service/observation.js';
 import { quick } from '../activities.js';
 import { AT_ONCE, type Pause } from '../loop.js';
+import { ResourceRun, type ResourceInput } from '../resource-run.js';
 import { end, outlive } from './end.js';
 import { place } from './place.js';
-import { ServiceRun, type ServiceInput } from './run.js';
+import { SERVICE, type ServiceRun } from './run.js';
 import { serve } from './serve.js';
 
 /** A managed service's whole life: admit it, place it, keep its instance as it says, and see that placement to its end. */
-export async function serviceLifecycle(input: ServiceInput): Promise<void> {
-  const run = new ServiceRun(input);
+export async function serviceLifecycle(input: ResourceInput): Promise<void> {
+  const run = new ResourceRun(input, SERVICE);
   for (;;) {
     const seen = await run.observe();
     if (!seen.service && !seen.placement && seen.reservedFor.length === 0 && !run.inbox.pending) return;

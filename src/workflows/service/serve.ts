@@ -1,4 +1,5 @@
 import type { Schedule } from '../../domain/backoff.js';
+import { findCondition } from '../../domain/conditions.js';
 import { admit, isAdmitted } from '../../domain/service/admission.js';
 import { ownPlane } from '../../domain/service/ending.js';
 import type { Placement, ServiceFacts, ServiceObservation } from '../../domain/service/observation.js';
@@ -32,11 +33,18 @@ async function revise(
   placement: Placement,
 ): Promise<Refusals | null> {
   const { deployment } = placement;
+  const plane = ownPlane(seen, placement);
+  const closed = plane && plane.phase !== 'Active' ? withheld(plane) : undefined;
+  if (deployment?.expansion && !deployment.expansion.refusal && !closed) {
+    await quick('Reserve more storage, and record the revision').commitExpansion({
+      ...seen.ref,
+      uid: service.uid,
+    });
+    return null;
+  }
   if (deployment?.serviceGeneration === service.generation) return {};
   const verdict = admit(seen, service, deployment?.instance);
   if (!isAdmitted(verdict)) return { accepted: verdict };
-  const plane = ownPlane(seen, placement);
-  const closed = plane && plane.phase !== 'Active' ? withheld(plane) : undefined;
   if (closed) return { placed: closed };
   return quick('Reserve, and record the revision').commitService(
     { ...seen.ref, uid: service.uid },
@@ -50,15 +58,17 @@ async function keepRevision(
   placement: Placement,
   revision: number,
 ): Promise<Standing> {
-  const { serviceUID, dispatched, overcharged } = placement;
+  const { serviceUID, dispatched, overcharged, backups } = placement;
+  const archive = backups && 'version' in backups.archive ? backups.archive.version : undefined;
   const sight = dispatched ? await remote('Inspect the instance').inspectInstance(serviceUID) : undefined;
-  if (sight?.ordered !== revision) {
+  if (sight?.ordered !== revision || (archive && sight.archived !== archive)) {
     await remote(`Sign and send revision ${revision}`).dispatchRevision(serviceUID);
   }
   if (overcharged && sight?.state?.revision === revision) {
     await quick('Give back capacity').trimReservation(ref.namespace, serviceUID, revision);
   }
-  return engineStanding(sight?.state, revision);
+  if (sight?.state?.backups?.news) await remote('Record its backups').recordBackups(serviceUID);
+  return { ...engineStanding(sight?.state, revision), backups: sight?.state?.backups ?? {} };
 }
 
 /** One pass over a placed service: take in its edits, keep its revision on the cluster, and say how it stands. */
@@ -75,6 +85,10 @@ export async function serve(
   const plane = ownPlane(seen, placement);
   const troubled = planeStanding(plane);
   if (troubled) await report(troubled);
+  // Instances go on backing up through a revocation's grace.
+  if (plane?.phase === 'Revoking' && placement.applied && !findCondition(plane.failing, 'ConnectorHealthy')) {
+    await remote('Record its backups').recordBackups(placement.serviceUID);
+  }
   const revision = placement.deployment?.revision;
   if (plane?.phase !== 'Active' || !revision) {
     return troubled ? undefined : report(PLACING).then(() => undefined);
@@ -91,7 +105,10 @@ export async function serve(
   }
   if (troubled) return undefined;
   await report(standing);
-  return standing.phase === 'Provisioning'
+  const configuring =
+    findCondition(placedStatus(seen, placement, standing).conditions, 'BackupReady')?.reason ===
+    'Configuring';
+  return standing.phase === 'Provisioning' || configuring
     ? run.backOff(`Revision ${revision}`, RECHECK, 'Look at the instance again')
     : undefined;
 }

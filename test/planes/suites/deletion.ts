@@ -48,6 +48,7 @@ export function deletion(hub: Hub) {
       undefined,
       { policy: 'Retain' },
     ]);
+    await kept.guard(/^Released/);
     await kept.deleteNamespace();
     await kept.outcome('Destroyed');
     expect((await successor.ready()).namespace).not.toBe(kept.namespace);

@@ -58,6 +58,7 @@ export function endings(hub: Hub) {
 
     // The hub's own read counts after the release too, but only over a connection that works.
     const reconnect = site.cutOff();
+    await doomed.unguard();
     await doomed.deleteNamespace();
     const attempts = site.link.calls.length;
     await until(
@@ -96,6 +97,7 @@ export function endings(hub: Hub) {
       controlPlaneOf(site.ref),
       (it) => (it.metadata.ownerReferences = [owner]),
     );
+    await orders.unguard();
     await orders.deleteNamespace();
     const reads = () =>
       site.link.calls.filter(({ url }) => url.endsWith(`runner-order-end-${orders.id}`)).length;

@@ -158,7 +158,19 @@ spec:
                           description: How long a backup is kept.
                           type: integer
                           format: int64
+                        endpoint:
+                          description: The object store.
+                          type: string
+                          maxLength: 2048
+                        claim:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          description: The Project's bucket claim.
                       description: The backups that are asked for.
+                    restored:
+                      description: It starts from a backup, and never as an empty database.
+                      type: boolean
                   required:
                     - family
                     - name
@@ -172,6 +184,27 @@ spec:
                     - owner
                     - backup
                   description: What is to run. Its size and version are the plan's at the time of placement.
+                expansion:
+                  description: More storage that has been asked for, and is not in a revision.
+                  type: object
+                  properties:
+                    operation:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The UID of the ServiceOperation.
+                    size:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The storage that each instance is to have.
+                    refusal:
+                      description: Why it cannot be reserved.
+                      type: string
+                      maxLength: 1024
+                  required:
+                    - operation
+                    - size
                 signedRevision:
                   description: The JWS that was last sent to the cluster.
                   type: string

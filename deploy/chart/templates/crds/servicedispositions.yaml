@@ -232,6 +232,94 @@ spec:
                       maxLength: 253
                       description: The class of that storage.
                   description: What is reserved for it now, if a revision has changed that.
+                archive:
+                  type: object
+                  properties:
+                    endpoint:
+                      type: string
+                      maxLength: 2048
+                      description: The object store.
+                    bucket:
+                      type: string
+                      maxLength: 255
+                      description: The Project's bucket.
+                    path:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The place in it, which derives from the service's UID.
+                    retentionDays:
+                      type: integer
+                      minimum: 1
+                      description: How long a backup is kept.
+                      format: int64
+                    family:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The family of the service.
+                    engineVersion:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The version of its engine.
+                    database:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: Its first database.
+                    owner:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: That database's owner.
+                    storage:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The storage of each of its instances.
+                  required:
+                    - endpoint
+                    - bucket
+                    - path
+                    - retentionDays
+                    - family
+                    - engineVersion
+                    - database
+                    - owner
+                    - storage
+                  description: Where an instance's backups go, and what they are of.
+                deletionPolicy:
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+                    - SnapshotAndDelete
+                  description: "For Retained: the policy under which its end began."
+                namespaceRelease:
+                  type: object
+                  properties:
+                    state:
+                      type: string
+                      enum:
+                        - Pending
+                        - Released
+                        - Skipped
+                      description: The last two are final.
+                    reason:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: Why, as one word for programs.
+                    message:
+                      type: string
+                      maxLength: 1024
+                      description: Why, in words for people.
+                  required:
+                    - state
+                    - reason
+                    - message
+                  description: "For Retained: the lifting of the backup guard from the instance's namespace."
                 resolution:
                   type: object
                   properties:

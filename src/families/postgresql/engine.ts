@@ -1,41 +1,25 @@
 import { Secrets } from '../../api/kinds.js';
 import type { Instance } from '../../api/services/deployment.js';
-import { PostgresClusters } from '../../api/services/kinds.js';
+import { PostgresClusters, PostgresSchedules } from '../../api/services/kinds.js';
 import type { PostgresCluster } from '../../api/services/objects.js';
 import { explain, findCondition } from '../../domain/conditions.js';
 import { retryingConflicts } from '../../kube/client.js';
-import type { EngineSight, FamilyAdapter, Place } from './adapter.js';
+import type { EngineSight, FamilyAdapter } from '../adapter.js';
+import { backups } from './backups.js';
+import { clusterRef, recoverySections } from './mapping.js';
 
 const IMAGE = 'ghcr.io/cloudnative-pg/postgresql';
 const SERVICE_SUFFIX = { 'read-write': 'rw', 'read-only': 'ro', read: 'r' };
 const CLUSTER_DOMAIN = 'cluster.local';
-/** Only the operator's webhook checks this. */
-const MAX_NAME_LENGTH = 50;
 /** The phases that the operator does not leave by itself. */
 const HOPELESS = /unrecoverable|^Unable to create|invalid image catalog/;
 
-const refOf = ({ namespace, name }: Place) => ({
-  namespace,
-  name: name.slice(0, MAX_NAME_LENGTH).replace(/-+$/, ''),
-});
-
-function specOf({
-  instances,
-  image,
-  engineVersion,
-  cpu,
-  memory,
-  storage,
-  storageClass,
-  database,
-  owner,
-}: Instance) {
+function specOf({ instances, image, engineVersion, cpu, memory, storage, storageClass }: Instance) {
   return {
     instances,
     imageName: image ?? `${IMAGE}:${engineVersion}`,
     resources: { requests: { cpu, memory }, limits: { cpu, memory } },
     storage: { size: storage, storageClass },
-    bootstrap: { initdb: { database, owner } },
   };
 }
 
@@ -48,13 +32,15 @@ function judge({ spec, status = {} }: PostgresCluster): EngineSight {
   });
   if (HOPELESS.test(phase)) return { state: 'Failed', message };
   const ready = findCondition(conditions, 'Ready', 'True') && readyInstances === spec.instances;
-  return { state: ready ? 'Ready' : 'NotReady', message };
+  const archiving = findCondition(conditions, 'ContinuousArchiving', 'False');
+  return { state: ready ? 'Ready' : 'NotReady', message, archiveFault: archiving && explain(archiving) };
 }
 
 /** PostgreSQL, on CloudNativePG. */
 export const postgresql: FamilyAdapter = {
   family: 'postgresql',
-  kind: PostgresClusters,
+  kinds: [PostgresClusters, PostgresSchedules],
+  backups,
 
   rehearse: (dryRun, namespace) =>
     dryRun.create(PostgresClusters, {
@@ -62,17 +48,20 @@ export const postgresql: FamilyAdapter = {
       spec: { instances: 1, storage: { size: '1Gi' } },
     }),
 
-  apply: (kube, place, instance, labels) =>
+  apply: (kube, home, instance, origin) =>
     retryingConflicts(async () => {
-      const [ref, spec] = [refOf(place), specOf(instance)];
+      const { labels } = home;
+      const { database, owner } = instance;
+      const [ref, spec] = [clusterRef(home), specOf(instance)];
+      const start = origin ? recoverySections(origin) : { bootstrap: { initdb: { database, owner } } };
       const existing = await kube.get(PostgresClusters, ref);
       await (existing
         ? kube.patch(PostgresClusters, existing, { metadata: { labels }, spec })
-        : kube.create(PostgresClusters, { metadata: { ...ref, labels }, spec }));
+        : kube.create(PostgresClusters, { metadata: { ...ref, labels }, spec: { ...spec, ...start } }));
     }),
 
   async credential(kube, place, endpoint) {
-    const { namespace, name } = refOf(place);
+    const { namespace, name } = clusterRef(place);
     const read = async (suffix: string) =>
       (await kube.get(Secrets, { namespace, name: `${name}-${suffix}` }))?.data ?? {};
     const [{ username, password, dbname, port = btoa('5432') }, { 'ca.crt': ca }] = await Promise.all([
@@ -85,7 +74,7 @@ export const postgresql: FamilyAdapter = {
   },
 
   async observe(kube, place) {
-    const cluster = await kube.get(PostgresClusters, refOf(place));
+    const cluster = await kube.get(PostgresClusters, clusterRef(place));
     return cluster && judge(cluster);
   },
 };

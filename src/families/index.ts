@@ -1,5 +1,5 @@
 import type { FamilyAdapter } from './adapter.js';
-import { postgresql } from './postgresql.js';
+import { postgresql } from './postgresql/engine.js';
 
 /** Each needs its rights in `deploy/runner`. */
 export const ADAPTERS: readonly FamilyAdapter[] = [postgresql];

@@ -1,0 +1,110 @@
+/** The ServiceBackups of a Project. They have no owner, so that they outlive their service. */
+import type { BackupOrigin, BackupProgress, ServiceBackup } from '../../api/services/backup.js';
+import type { Disposition } from '../../api/services/disposition.js';
+import { ServiceBackups } from '../../api/services/kinds.js';
+import { SERVICES_LABEL } from '../../api/services/names.js';
+import { timestamp } from '../../domain/conditions.js';
+import { sameJson } from '../../domain/json.js';
+import { Refusal } from '../../domain/refusal.js';
+import { dueAt, isFinished, onHubTime, retainedUntil, surplusOf } from '../../domain/service/backups.js';
+import { retryingConflicts } from '../../kube/client.js';
+import { recordId } from '../../kube/ids.js';
+import type { Registrar } from '../plane/context.js';
+import { requireEnabled } from '../plane/observe.js';
+
+/** It derives from the engine's own name for the backup, so one backup never gets two records. */
+export const backupRef = (project: string, service: { name: string; uid: string }, engineBackup: string) => ({
+  namespace: project,
+  name: `${service.name.slice(0, 50)}-${recordId(`${service.uid}/${engineBackup}`).slice(0, 12)}`,
+});
+
+export const backupsOf = (
+  { kube }: Registrar,
+  project: string,
+  serviceUid: string,
+): Promise<ServiceBackup[]> =>
+  kube.list(ServiceBackups, {
+    namespace: project,
+    labelSelector: `${SERVICES_LABEL.instance}=${recordId(serviceUid)}`,
+  });
+
+interface Entry {
+  name: string;
+  origin: BackupOrigin;
+  /** Without it, a record that exists stays as it is. */
+  progress?: BackupProgress;
+}
+
+/** Makes the record, or brings it up to date. One that is finished never changes. */
+export function keepRecord(
+  { kube }: Registrar,
+  { spec: placement, status }: Disposition,
+  { name, origin, progress }: Entry,
+): Promise<ServiceBackup> {
+  const { project, service, dataPlane, plan, binding } = placement;
+  const archive = status?.archive;
+  if (!archive) throw new Refusal('the instance has no archive');
+  const labels = { [SERVICES_LABEL.service]: service.name, [SERVICES_LABEL.instance]: recordId(service.uid) };
+  return retryingConflicts(async () => {
+    const record = await kube.ensure(ServiceBackups, {
+      metadata: { ...backupRef(project, service, name), labels },
+      spec: {
+        serviceRef: { name: service.name },
+        serviceUID: service.uid,
+        origin,
+        dataPlane,
+        engineBackup: name,
+      },
+    });
+    const before = record.status?.backup;
+    if (isFinished(before) || (before && !progress)) return record;
+    const now = Date.now();
+    // A final backup is recorded before it is ordered, and must not seem old for a clock that is behind.
+    const notBefore = record.spec.origin === 'Final' ? Date.parse(record.metadata.creationTimestamp) : 0;
+    const backup = onHubTime(progress ?? { phase: 'Pending' }, notBefore, now);
+    if (sameJson(backup, before)) return record;
+    const retainUntil = timestamp(retainedUntil(backup, archive.retentionDays, now));
+    const recovery = { retainUntil, plan, binding, archive };
+    return kube.update(ServiceBackups, { ...record, status: { backup, recovery } }, 'status');
+  });
+}
+
+export async function dropSurplus(registrar: Registrar, { spec }: Disposition): Promise<void> {
+  for (const record of surplusOf(await backupsOf(registrar, spec.project, spec.service.uid))) {
+    await registrar.kube.delete(ServiceBackups, record);
+  }
+}
+
+/** For an instance that is gone or lost: what has not finished never will, as far as the hub can learn. */
+export async function abandonBackups(
+  registrar: Registrar,
+  project: string,
+  serviceUid: string,
+): Promise<void> {
+  const backup = {
+    phase: 'Failed',
+    completedAt: timestamp(Date.now()),
+    message: 'its instance ended before the hub saw it finish',
+  };
+  for (const record of await backupsOf(registrar, project, serviceUid)) {
+    if (!isFinished(record.status?.backup))
+      await registrar.kube.patch(ServiceBackups, record, { status: { backup } });
+  }
+}
+
+/** Deletes the records whose retention has ended, and says how many are left and when the next is due. */
+export async function collectBackups(
+  registrar: Registrar,
+  project: string,
+): Promise<{ kept: number; dueAt?: number }> {
+  requireEnabled(registrar);
+  const now = Date.now();
+  const records = await registrar.kube.list(ServiceBackups, { namespace: project });
+  for (const record of records.filter((it) => dueAt(it) <= now))
+    await registrar.kube.delete(ServiceBackups, record);
+  const [next, ...later] = records
+    .map(dueAt)
+    .filter((time) => time > now)
+    .sort((a, b) => a - b);
+  return next === undefined ? { kept: 0 } : { kept: later.length + 1, dueAt: next };
+}

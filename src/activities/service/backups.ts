@@ -1,0 +1,119 @@
+/** From the engine's backups to the hub's records. A backup is acknowledged on the cluster once its record is final. */
+import type { BackupOrigin, BackupProgress } from '../../api/services/backup.js';
+import { Refusal } from '../../domain/refusal.js';
+import { isFinished, isOwed } from '../../domain/service/backups.js';
+import type { BackupAdapter, EngineBackup, Place } from '../../families/adapter.js';
+import { adapterFor } from '../../families/index.js';
+import { BACKUP_BATCH } from '../../protocol/instance.js';
+import type { Registrar } from '../plane/context.js';
+import { dropSurplus, keepRecord } from './backup-records.js';
+import { atSite, requireConsent, sendUnless } from './orders.js';
+import type { Site } from './site.js';
+
+export interface Shelf {
+  backups: BackupAdapter;
+  place: Place;
+}
+
+/** `undefined` for an instance that was never given an archive. */
+export function shelfOf({ disposition: { spec, status } }: Site): Shelf | undefined {
+  const adapter = status?.archive && adapterFor(status.archive.family);
+  return (
+    adapter && {
+      backups: adapter.backups,
+      place: { namespace: spec.instanceNamespace, name: spec.service.name },
+    }
+  );
+}
+
+/** Whether the backup is then acknowledged. */
+export async function record(
+  registrar: Registrar,
+  site: Site,
+  { backups, place }: Shelf,
+  { name, kind, progress, acknowledged }: EngineBackup,
+): Promise<boolean> {
+  if (kind !== 'Foreign') {
+    const origin = kind === 'Scheduled' ? kind : 'Manual';
+    const { status } = await keepRecord(registrar, site.disposition, { name, origin, progress });
+    if (!isFinished(status?.backup)) return false;
+  }
+  if (!acknowledged) await backups.acknowledge(site.kube, place, name);
+  return true;
+}
+
+export interface Recorded {
+  acknowledged: number;
+  /** The backups that a detach should wait for. */
+  owed: string[];
+}
+
+async function recordBatch(
+  registrar: Registrar,
+  site: Site,
+  shelf: Shelf,
+): Promise<Recorded & { more: boolean }> {
+  const waiting = await shelf.backups.unacknowledged(site.kube, shelf.place, BACKUP_BATCH);
+  const recorded: Recorded = { acknowledged: 0, owed: [] };
+  if (waiting.length === 0) return { ...recorded, more: false };
+  // After a detach, only the backups of the closed publication are the hub's to record.
+  const { closed, backups = [] } = (await site.read(site.records.publication)) ?? {};
+  for (const backup of waiting.filter(({ name }) => !closed || backups.includes(name))) {
+    if (await record(registrar, site, shelf, backup)) recorded.acknowledged += 1;
+    else if (isOwed(backup)) recorded.owed.push(backup.name);
+  }
+  await dropSurplus(registrar, site.disposition);
+  return { ...recorded, more: waiting.length === BACKUP_BATCH && recorded.acknowledged > 0 };
+}
+
+/** Records one batch. What is left over is news of the runner's again. */
+export function recordBackups(registrar: Registrar, serviceUid: string): Promise<Recorded> {
+  return atSite(registrar, serviceUid, async (site) => {
+    const shelf = shelfOf(site);
+    if (!shelf) return { acknowledged: 0, owed: [] };
+    const { acknowledged, owed, more } = await recordBatch(registrar, site, shelf);
+    return { acknowledged, owed: more ? [...owed, 'further backups'] : owed };
+  });
+}
+
+const VANISHED: BackupProgress = {
+  phase: 'Failed',
+  message: 'it was deleted on the cluster before it finished',
+};
+
+/** One step of the backup of this name: record it, order it if the engine has never had it, and say how far it is. */
+export function takeBackup(
+  registrar: Registrar,
+  serviceUid: string,
+  name: string,
+  origin: BackupOrigin,
+): Promise<BackupProgress['phase']> {
+  return atSite(registrar, serviceUid, async (site) => {
+    const { records, subject, disposition } = site;
+    const shelf = shelfOf(site);
+    if (!shelf) throw new Refusal('the instance has no archive');
+    const started = async () => (await site.read(records.state))?.backups?.started;
+    const { phase = 'Pending' } =
+      (await keepRecord(registrar, disposition, { name, origin })).status?.backup ?? {};
+    // The runner says that it has started a backup only after it has, so this is read first.
+    const begun = phase !== 'Pending' || (await started()) === name;
+    const backup = await shelf.backups.get(site.kube, shelf.place, name);
+    if (backup && backup.kind !== 'Foreign') {
+      await record(registrar, site, shelf, backup);
+      return backup.progress.phase;
+    }
+    if (begun) {
+      const { status } = await keepRecord(registrar, disposition, { name, origin, progress: VANISHED });
+      return status?.backup?.phase ?? 'Failed';
+    }
+    await requireConsent(registrar, site);
+    // An instance has one order at a time, which stays until the runner has started it.
+    await sendUnless(
+      registrar,
+      site,
+      [records.backup, { type: 'Backup', subject, name }],
+      async (standing) => standing.type === 'Backup' && standing.name !== (await started()),
+    );
+    return 'Pending';
+  });
+}

@@ -1,0 +1,76 @@
+/** A Project's bucket. Its key goes from here to a tenant's cluster, and into no result, failure or log. */
+import { ConfigMaps, Secrets } from '../../api/kinds.js';
+import type { Draft, Secret } from '../../api/objects.js';
+import type { DeploymentSpec } from '../../api/services/deployment.js';
+import { BUCKET_KEYS, DEFAULT_BUCKET_CLAIM } from '../../api/services/names.js';
+import type { Archive } from '../../api/services/shared.js';
+import { DEFAULT_RETENTION_DAYS } from '../../domain/service/backups.js';
+import { digestOf } from '../../helm/chart.js';
+import type { Kube } from '../../kube/client.js';
+import { KubeError } from '../../kube/errors.js';
+import type { Registrar } from '../plane/context.js';
+
+const MAX_KEY_BYTES = 4096;
+
+export type BucketKey = NonNullable<Secret['data']>;
+
+export interface Bucket {
+  archive: Archive;
+  schedule?: string;
+  /** Changes with all of this. It derives from the Secret's version, and not from the key. */
+  version: string;
+  key: BucketKey;
+}
+
+/** Both parts of the key, without the line end that `echo` leaves, and nothing else of the Secret. */
+export function keyIn(secret: Secret | undefined): BucketKey | undefined {
+  const parts = Object.values(BUCKET_KEYS).map((name) => {
+    const text = Buffer.from(secret?.data?.[name] ?? '', 'base64').toString();
+    return [name, Buffer.from(text.trim())] as const;
+  });
+  return parts.every(([, { length }]) => length > 0 && length <= MAX_KEY_BYTES)
+    ? Object.fromEntries(parts.map(([name, bytes]) => [name, bytes.toString('base64')]))
+    : undefined;
+}
+
+export async function bucketOf(
+  { kube }: Registrar,
+  { project, service, instance }: DeploymentSpec,
+): Promise<Bucket | { fault: string }> {
+  const { family, engineVersion, database, owner, storage, backup } = instance;
+  const { endpoint, schedule, retentionDays = DEFAULT_RETENTION_DAYS, claim = DEFAULT_BUCKET_CLAIM } = backup;
+  if (!endpoint) return { fault: 'its plan named no object store' };
+  const ref = { namespace: project, name: claim };
+  const [configMap, secret] = await Promise.all([kube.get(ConfigMaps, ref), kube.get(Secrets, ref)]);
+  const bucket = configMap?.data?.BUCKET_NAME?.trim() ?? '';
+  const key = keyIn(secret);
+  const lacks = (what: string) => ({
+    fault: `the Project has no ${what}; create the ObjectBucketClaim ${claim}, whose output that is`,
+  });
+  if (!/^[\w.-]{3,255}$/.test(bucket)) return lacks(`ConfigMap ${claim} with a bucket's name in BUCKET_NAME`);
+  if (!secret || !key) return lacks(`Secret ${claim} with ${Object.values(BUCKET_KEYS).join(' and ')}`);
+
+  const path = `tenure/${service.name}-${service.uid}`;
+  const archive = { endpoint, bucket, path, retentionDays, family, engineVersion, database, owner, storage };
+  const version = digestOf([archive, schedule, secret.metadata.uid, secret.metadata.resourceVersion]);
+  return { archive, schedule, version, key };
+}
+
+/** A cluster's answer to a request about a Secret may repeat the Secret, so a failure keeps only its status. */
+export function withoutAnswer<T>(what: string, request: Promise<T>): Promise<T> {
+  return request.catch((error: unknown) => {
+    const status = error instanceof KubeError ? error.status : 0;
+    throw new KubeError(
+      `cannot ${what}: ${status ? `the cluster answers ${status}` : 'no usable answer came'}`,
+      status,
+    );
+  });
+}
+
+export async function deliverKey(
+  kube: Kube,
+  metadata: Draft<Secret>['metadata'],
+  key: BucketKey,
+): Promise<void> {
+  await withoutAnswer(`write Secret ${metadata.name}`, kube.put(Secrets, { metadata, data: key }));
+}

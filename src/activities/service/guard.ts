@@ -1,0 +1,120 @@
+/** Lifting the backup guard from a retained instance's namespace. The hub does that itself, so it needs no runner. */
+import { metadataOf, Namespaces, Secrets } from '../../api/kinds.js';
+import type { NamespaceRelease } from '../../api/services/disposition.js';
+import { Dispositions, ManagedServices, ServiceBackups } from '../../api/services/kinds.js';
+import { FINAL_BACKUP_PREFIX, INSTANCE_SECRET, SERVICES_LABEL } from '../../api/services/names.js';
+import { sameJson } from '../../domain/json.js';
+import { DEFAULT_RETENTION_DAYS, dueAt, isFinished, retainedUntil } from '../../domain/service/backups.js';
+import { isUnresolved } from '../../domain/service/dispositions.js';
+import {
+  judgeRelease,
+  releasePending,
+  type OwedBackup,
+  type RetainedSight,
+} from '../../domain/service/guard.js';
+import { messageOf } from '../../domain/text.js';
+import { retryingConflicts } from '../../kube/client.js';
+import { heartbeating, type Registrar } from '../plane/context.js';
+import { backupRef } from './backup-records.js';
+import { record, shelfOf } from './backups.js';
+import { dispositionNamed, tell } from './disposition.js';
+import { validName } from './observe.js';
+import { onSite, type Site } from './site.js';
+
+/** Acknowledges a backup of the closed publication if it can, which takes its service, and else says how it stands. */
+async function settle(
+  registrar: Registrar,
+  site: Site,
+  name: string,
+  serviceExists: boolean,
+): Promise<OwedBackup | undefined> {
+  const { spec, status } = site.disposition;
+  const shelf = shelfOf(site);
+  if (!shelf) return undefined;
+  const [backup, kept] = await Promise.all([
+    shelf.backups.get(site.kube, shelf.place, name),
+    registrar.kube.get(ServiceBackups, backupRef(spec.project, spec.service, name)),
+  ]);
+  if (backup?.acknowledged || isFinished(kept?.status?.backup)) return undefined;
+  const now = Date.now();
+  const days = status?.archive?.retentionDays ?? DEFAULT_RETENTION_DAYS;
+  const lapsed = kept !== undefined && dueAt(kept) <= now;
+  const expired = !backup || lapsed || retainedUntil(backup.progress, days, now) <= now;
+  if (!expired && serviceExists && (await record(registrar, site, shelf, backup))) return undefined;
+  return { name, final: name.startsWith(FINAL_BACKUP_PREFIX), expired };
+}
+
+async function sightOfRetained(registrar: Registrar, site: Site): Promise<RetainedSight> {
+  const { kube, records, subject, disposition } = site;
+  const { project, service } = disposition.spec;
+  const [receipt, fence, publication, credential, owner] = await Promise.all([
+    site.read(records.receipt),
+    site.read(records.fence),
+    site.read(records.publication),
+    kube.get(metadataOf(Secrets), { namespace: subject.namespace, name: INSTANCE_SECRET.restore }),
+    registrar.kube.get(metadataOf(ManagedServices), { namespace: project, name: service.name }),
+  ]);
+  const serviceExists = owner?.metadata.uid === service.uid;
+  const closed = publication?.closed === true && receipt?.publication === records.publication.ref.name;
+  const owed = [];
+  for (const name of closed ? publication.backups.filter(validName) : []) {
+    owed.push(await settle(registrar, site, name, serviceExists));
+  }
+  return {
+    deletionPolicy: disposition.status?.deletionPolicy ?? 'Retain',
+    receipt,
+    fenced: fence?.policy === 'Retain',
+    owed: closed ? owed.filter((it) => it !== undefined) : undefined,
+    serviceExists,
+    restoreCredential: credential !== undefined,
+  };
+}
+
+function lift({ kube, subject }: Site): Promise<void> {
+  return retryingConflicts(async () => {
+    const ref = { name: subject.namespace };
+    const { metadata } = (await kube.get(metadataOf(Namespaces), ref)) ?? {};
+    if (metadata?.labels?.[SERVICES_LABEL.backupGuard] === undefined) return;
+    const labels = { [SERVICES_LABEL.backupGuard]: null };
+    await kube.patch(Namespaces, { metadata: { ...metadata, ...ref } }, { metadata: { labels } });
+  });
+}
+
+function recordRelease(registrar: Registrar, name: string, release: NamespaceRelease): Promise<void> {
+  return retryingConflicts(async () => {
+    const disposition = await dispositionNamed(registrar, name);
+    const before = disposition?.status?.namespaceRelease;
+    if (!disposition || before?.state !== 'Pending' || sameJson(before, release)) return;
+    const message = `namespace ${disposition.spec.instanceNamespace}: ${release.message}`;
+    // The Event first: it is made only once, and nothing would make it after the write.
+    if (release.state === 'Released') {
+      await tell(registrar, disposition, '', { type: 'Normal', reason: 'NamespaceReleased', message });
+    } else if (release.state === 'Skipped') {
+      await tell(registrar, disposition, '', {
+        type: 'Warning',
+        reason: 'NamespaceReleaseSkipped',
+        message: `${message}. It stays guarded; agree the outcome with the tenant, and resolve this disposition`,
+      });
+    }
+    await registrar.kube.patch(Dispositions, disposition, { status: { namespaceRelease: release } });
+  });
+}
+
+/** One attempt. It gives the state in which it leaves the release. */
+export function releaseNamespace(registrar: Registrar, name: string): Promise<NamespaceRelease['state']> {
+  return heartbeating(async (cancelled) => {
+    const disposition = await dispositionNamed(registrar, name);
+    const state = disposition?.status?.namespaceRelease?.state ?? 'Skipped';
+    if (!disposition || !isUnresolved(disposition) || state !== 'Pending') return state;
+    const release = await onSite(registrar, disposition, cancelled, async (site) => {
+      const verdict = judgeRelease(await sightOfRetained(registrar, site));
+      if (verdict.state === 'Released') await lift(site);
+      return verdict;
+    }).catch((error: unknown) => {
+      cancelled.throwIfAborted();
+      return releasePending('ClusterUnreadable', messageOf(error));
+    });
+    await recordRelease(registrar, name, release);
+    return release.state;
+  });
+}

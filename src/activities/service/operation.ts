@@ -1,0 +1,105 @@
+/** The steps of an operation. */
+import { StorageClasses, VolumeClaims } from '../../api/kinds.js';
+import { Planes, ProviderProfiles, ServiceDeployments, ServiceOperations } from '../../api/services/kinds.js';
+import { timestamp } from '../../domain/conditions.js';
+import { profileFacts } from '../../domain/plane/catalog.js';
+import { bytes } from '../../domain/service/capacity.js';
+import { isFinal, type OperationReport } from '../../domain/service/operation.js';
+import { retryingConflicts } from '../../kube/client.js';
+import { activities } from '../bind.js';
+import type { Registrar } from '../plane/context.js';
+import { observeOperation } from './observe-operation.js';
+import { validName } from './observe.js';
+import { atSite } from './orders.js';
+import { announce, recordsOf, swapStatus, type ServiceRef } from './records.js';
+import { checkRecovery, createTarget, handOverBackup, isHandedOver } from './restore.js';
+
+/** Whether it was written: it is not if the status has changed since it was seen. */
+async function recordOperationStatus(
+  registrar: Registrar,
+  ref: ServiceRef,
+  given: OperationReport,
+  before: OperationReport,
+): Promise<boolean> {
+  const report = isFinal(given) ? { ...given, completedAt: timestamp(Date.now()) } : given;
+  const written = await swapStatus(registrar, ServiceOperations, ref, { report, before });
+  const { reason, message } = report.conditions?.[0] ?? {};
+  if (written && isFinal(report) && reason && message) {
+    const type = report.phase === 'Succeeded' ? 'Normal' : 'Warning';
+    await announce(registrar, { kind: ServiceOperations, ref }, '', { type, reason, message });
+  }
+  return written !== undefined;
+}
+
+/** The service's own workflow reserves it, being the one writer of revisions. Requests take turns. */
+function requestExpansion(
+  registrar: Registrar,
+  serviceUid: string,
+  operation: string,
+  size: string,
+): Promise<void> {
+  return retryingConflicts(async () => {
+    const deployment = await registrar.kube.get(
+      ServiceDeployments,
+      recordsOf(registrar, serviceUid).deployment,
+    );
+    if (!deployment) return;
+    const { expansion, instance } = deployment.spec;
+    const taken = expansion && (expansion.operation === operation || expansion.refusal === undefined);
+    if (taken || bytes(instance.storage) >= bytes(size)) return;
+    await registrar.kube.update(ServiceDeployments, {
+      ...deployment,
+      spec: { ...deployment.spec, expansion: { operation, size } },
+    });
+  });
+}
+
+/** Whether both the profile and the cluster say that the class expands volumes. */
+function classExpands(registrar: Registrar, serviceUid: string, storageClass: string): Promise<boolean> {
+  return atSite(registrar, serviceUid, async ({ kube, disposition }) => {
+    const plane = await registrar.kube.get(Planes, { name: disposition.spec.dataPlane });
+    const profile =
+      plane?.spec.providerProfileRef &&
+      (await registrar.kube.get(ProviderProfiles, plane.spec.providerProfileRef));
+    if (
+      !profile ||
+      !profileFacts(profile).expandingClasses.includes(storageClass) ||
+      !validName(storageClass)
+    )
+      return false;
+    return (await kube.get(StorageClasses, { name: storageClass }))?.allowVolumeExpansion === true;
+  });
+}
+
+/** Whether the runner has applied the revision, and no volume of the instance is still smaller than `size`. */
+function hasGrown(
+  registrar: Registrar,
+  serviceUid: string,
+  revision: number,
+  size: number,
+): Promise<boolean> {
+  return atSite(registrar, serviceUid, async (site) => {
+    if (((await site.read(site.records.state))?.revision ?? 0) < revision) return false;
+    const claims = await site.kube.list(VolumeClaims, { namespace: site.subject.namespace });
+    return claims.every(({ status }) => !status?.capacity?.storage || bytes(status.capacity.storage) >= size);
+  });
+}
+
+export const operationActivities = activities({
+  observeOperation,
+  recordOperationStatus,
+  requestExpansion,
+  createTarget,
+});
+
+/** These wait on tenants' clusters. */
+export const remoteOperationActivities = activities({
+  classExpands,
+  hasGrown,
+  checkRecovery,
+  isHandedOver,
+  handOverBackup,
+});
+
+export type OperationActivities = ReturnType<typeof operationActivities>;
+export type RemoteOperationActivities = ReturnType<typeof remoteOperationActivities>;

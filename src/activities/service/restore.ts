@@ -1,0 +1,117 @@
+/** The steps of a restore. The recovery credential goes from one cluster to the other within one of them. */
+import { Secrets } from '../../api/kinds.js';
+import { LABEL, MANAGER } from '../../api/names.js';
+import type { ServiceBackup } from '../../api/services/backup.js';
+import { ManagedServices, ServiceOperations } from '../../api/services/kinds.js';
+import { INSTANCE_SECRET, RUNNER_USER } from '../../api/services/names.js';
+import type { Unmet } from '../../domain/plane/rules.js';
+import { Refusal } from '../../domain/refusal.js';
+import { messageOf, plain } from '../../domain/text.js';
+import { hasStatus } from '../../kube/errors.js';
+import { recordId } from '../../kube/ids.js';
+import { recoveryCredential } from '../../protocol/instance.js';
+import { heartbeating, type Registrar } from '../plane/context.js';
+import { deliverKey, keyIn, withoutAnswer, type BucketKey } from './bucket.js';
+import { restoredBackup, sourceOf, targetOf } from './observe-operation.js';
+import { atSite, requireConsent, send } from './orders.js';
+import type { ServiceRef } from './records.js';
+import { onCluster, standingOrder } from './site.js';
+
+async function current(registrar: Registrar, ref: ServiceRef) {
+  const operation = await registrar.kube.get(ServiceOperations, ref);
+  const backup = operation?.metadata.uid === ref.uid ? await restoredBackup(registrar, operation) : undefined;
+  if (!operation || !backup) throw new Refusal('the operation or its backup is gone');
+  return { operation, backup };
+}
+
+/** As the runner, so that it gets only what that cluster lets its runner read. */
+async function recoveryKey(
+  registrar: Registrar,
+  { spec, status }: ServiceBackup,
+): Promise<{ key: BucketKey } | Unmet> {
+  const binding = status?.recovery?.binding;
+  if (!binding) throw new Refusal('the backup has no recovery details');
+  const ref = recoveryCredential(recordId(spec.serviceUID));
+  try {
+    const key = keyIn(
+      await heartbeating((cancelled) =>
+        onCluster(registrar, { dataPlane: spec.dataPlane, binding }, cancelled, (kube) =>
+          withoutAnswer('read the recovery credential', kube.as(RUNNER_USER).get(Secrets, ref)),
+        ),
+      ),
+    );
+    const message = `the backup's cluster no longer holds Secret ${ref.namespace}/${ref.name}`;
+    return key ? { key } : { reason: 'RecoveryCredentialMissing', message };
+  } catch (error) {
+    return hasStatus(error, 403)
+      ? {
+          reason: 'ImpersonationRefused',
+          message: `the backup's cluster does not let the hub read the recovery credential as ${RUNNER_USER}`,
+        }
+      : {
+          reason: 'SourceUnreachable',
+          message: plain(`the backup's cluster must answer: ${messageOf(error)}`),
+        };
+  }
+}
+
+/** Why the recovery credential cannot be had; `null` if it can. */
+export async function checkRecovery(registrar: Registrar, ref: ServiceRef): Promise<Unmet | null> {
+  const found = await recoveryKey(registrar, (await current(registrar, ref)).backup);
+  return 'key' in found ? null : found;
+}
+
+/** Whatever has the name stays, and the next look tells whether that is the restore's own. */
+export async function createTarget(registrar: Registrar, ref: ServiceRef): Promise<void> {
+  const { operation, backup } = await current(registrar, ref);
+  const target = await targetOf(registrar, operation, backup);
+  if (target && operation.status?.phase === 'Running' && !operation.status.targetRef) {
+    await registrar.kube.ensure(ManagedServices, target);
+  }
+}
+
+/** Whether the target's runner has all that it needs to start from the backup. */
+export function isHandedOver(registrar: Registrar, targetUid: string): Promise<boolean> {
+  return atSite(registrar, targetUid, async (site) => {
+    if ((await site.read(site.records.state))?.revision) return true;
+    return (await standingOrder(site, await site.read(site.records.restore))).type === 'Restore';
+  });
+}
+
+/** Gives the target the recovery credential and the signed order, or says why not. */
+export async function handOverBackup(
+  registrar: Registrar,
+  ref: ServiceRef,
+  targetUid: string,
+  revision: number,
+): Promise<Unmet | null> {
+  const { backup } = await current(registrar, ref);
+  const { unresolved, cluster } = await sourceOf(registrar, backup);
+  const [archive, backupId] = [backup.status?.recovery?.archive, backup.status?.backup?.id];
+  if (unresolved || cluster !== 'Bound' || !archive || !backupId)
+    throw new Refusal('the backup cannot be restored now');
+  const found = await recoveryKey(registrar, backup);
+  if (!('key' in found)) return found;
+  return atSite(registrar, targetUid, async (site) => {
+    const { kube, subject, records } = site;
+    await requireConsent(registrar, site);
+    const state = await site.read(records.state);
+    if (!state?.claim?.namespaceUID || state.revision) return null;
+    const labels = { [LABEL.managedBy]: MANAGER };
+    await deliverKey(
+      kube,
+      { namespace: subject.namespace, name: INSTANCE_SECRET.restore, labels },
+      found.key,
+    );
+    const toEnd = backup.spec.origin === 'Final';
+    await send(registrar, site, records.restore, {
+      type: 'Restore',
+      subject,
+      revision,
+      archive,
+      backupId,
+      toEnd,
+    });
+    return null;
+  });
+}

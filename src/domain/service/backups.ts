@@ -1,0 +1,86 @@
+/** How a service's backups stand, and when a final one lets it be destroyed. */
+import type { BackupProgress, ServiceBackup } from '../../api/services/backup.js';
+import { timestamp } from '../conditions.js';
+
+const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** Applications go on writing while a deletion waits, so an older final backup is taken again. */
+const FINAL_LIFE_MS = HOUR_MS;
+const FINAL_RETRY_MS = HOUR_MS / 6;
+
+/** What a tenant's cluster reports becomes objects on the hub, so it must be bounded. */
+export const MAX_RECORDS_PER_SERVICE = 1000;
+
+/** For a plan that names none. */
+export const DEFAULT_RETENTION_DAYS = 30;
+
+export const isFinished = ({ phase }: Partial<BackupProgress> = {}): boolean =>
+  phase === 'Completed' || phase === 'Failed';
+
+/** Whether a detach must leave the hub time to acknowledge it. A scheduled backup that has not begun holds nothing. */
+export const isOwed = ({ kind, progress: { phase } }: { kind: string; progress: BackupProgress }): boolean =>
+  kind !== 'Foreign' && phase !== 'Failed' && !(kind === 'Scheduled' && phase === 'Pending');
+
+/** The cluster's times are the tenant's word: none lies in the future, or before `notBefore`. */
+export function onHubTime(progress: BackupProgress, notBefore: number, now: number): BackupProgress {
+  const bounded = (time: string | undefined) =>
+    timestamp(Math.min(now, Math.max(notBefore, time ? Date.parse(time) : now)));
+  return {
+    ...progress,
+    startedAt: progress.startedAt && bounded(progress.startedAt),
+    completedAt: isFinished(progress) ? bounded(progress.completedAt) : undefined,
+  };
+}
+
+export const retainedUntil = ({ completedAt }: BackupProgress, days: number, now: number): number =>
+  (completedAt ? Date.parse(completedAt) : now) + days * DAY_MS;
+
+/** A record whose status was never written is the remains of a write that was cut short. */
+export const dueAt = ({ metadata, status }: ServiceBackup): number =>
+  status?.recovery
+    ? Date.parse(status.recovery.retainUntil)
+    : Date.parse(metadata.creationTimestamp) + DAY_MS;
+
+const timeOf = ({ metadata, status }: ServiceBackup): number =>
+  Date.parse(status?.backup?.completedAt ?? metadata.creationTimestamp);
+const oldestFirst = (a: ServiceBackup, b: ServiceBackup): number => timeOf(a) - timeOf(b);
+
+/** Those beyond the limit: the oldest, and scheduled ones before others. */
+export function surplusOf(records: ServiceBackup[]): ServiceBackup[] {
+  const precious = ({ spec }: ServiceBackup) => Number(spec.origin !== 'Scheduled');
+  return records
+    .toSorted((a, b) => precious(a) - precious(b) || oldestFirst(a, b))
+    .slice(0, Math.max(0, records.length - MAX_RECORDS_PER_SERVICE));
+}
+
+export type FinalBackup =
+  | { state: 'Needed' }
+  | { state: 'Running'; name: string }
+  | { state: 'Completed' }
+  | { state: 'Failed'; message: string; retryAt: number };
+
+export function finalBackupOf(records: ServiceBackup[], now: number): FinalBackup {
+  const finals = records.filter(({ spec }) => spec.origin === 'Final').toSorted(oldestFirst);
+  const running = finals.find(({ status }) => !isFinished(status?.backup))?.spec.engineBackup;
+  if (running) return { state: 'Running', name: running };
+  const last = finals.at(-1);
+  if (!last) return { state: 'Needed' };
+  const { phase, message = '' } = last.status?.backup ?? {};
+  if (phase === 'Completed') return { state: now < timeOf(last) + FINAL_LIFE_MS ? 'Completed' : 'Needed' };
+  const retryAt = timeOf(last) + FINAL_RETRY_MS;
+  return now < retryAt ? { state: 'Failed', message, retryAt } : { state: 'Needed' };
+}
+
+export const lastFinished = (records: ServiceBackup[]): BackupProgress | undefined =>
+  records
+    .filter(({ status }) => isFinished(status?.backup))
+    .toSorted(oldestFirst)
+    .at(-1)?.status?.backup;
+
+export interface BackupFacts {
+  /** Of the archive order that should be on the cluster, or why there can be none. */
+  archive: { version: string } | { fault: string };
+  last?: BackupProgress;
+  final: FinalBackup;
+}

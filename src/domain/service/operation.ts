@@ -1,0 +1,188 @@
+/** Whether an operation may begin, and what its status says. */
+import type { BackupOrigin, BackupProgress } from '../../api/services/backup.js';
+import { OPERATION_TYPES } from '../../api/services/names.js';
+import type { ServiceOperation } from '../../api/services/operation.js';
+import { findCondition } from '../conditions.js';
+import type { Check } from '../plane/observation.js';
+import type { Unmet } from '../plane/rules.js';
+import { plain } from '../text.js';
+import { ownPlane } from './ending.js';
+import type { Placement, ServiceObservation } from './observation.js';
+import { hasEnded } from './placement.js';
+import { planeStanding } from './status.js';
+
+type Status = NonNullable<ServiceOperation['status']>;
+
+export type OperationReport = Omit<Status, 'conditions'> & { conditions?: Check[] };
+
+export interface Verdict extends Unmet {
+  phase: NonNullable<Status['phase']>;
+}
+
+export interface BackupRecord {
+  name: string;
+  uid: string;
+  service: { name: string; uid: string };
+  origin: BackupOrigin;
+  progress?: BackupProgress;
+  expired: boolean;
+  /** Of each instance, in bytes and as it was written. */
+  storage?: { bytes: number; text: string };
+  engine?: { family: string; version: string };
+}
+
+/** What has become of the service and the cluster that a backup is of. */
+export interface RestoreSource {
+  /** Its disposition, if that is unresolved. */
+  unresolved?: string;
+  cluster: 'Bound' | 'PlaneGone' | 'Gone' | 'Unbound' | 'Unreadable';
+}
+
+export interface OperationObservation {
+  uid: string;
+  spec: Omit<ServiceOperation['spec'], 'parameters'>;
+  status: OperationReport;
+  serviceUID?: string;
+  /** Names what it makes. It derives from the idempotency key, so operations that share one make one thing. */
+  effect: string;
+  /** Another operation with its key that counts before it. */
+  twin?: { name: string; sameRequest: boolean; status: OperationReport };
+  /** The service that it works on; for a restore, the target, as it is or as it would be. */
+  subject?: ServiceObservation;
+  /** The record that it makes, or the one that it restores. */
+  backup?: BackupRecord;
+  source?: RestoreSource;
+  /** The storage that each instance is to have, and what it has now, in bytes. */
+  size?: { bytes: number; text: string };
+  storageBytes?: number;
+  /** How long a source's cluster may fail to answer. */
+  patienceMs: number;
+}
+
+const verdict = (phase: Verdict['phase']) => (reason: string, message: string) => ({
+  phase,
+  reason,
+  message,
+});
+export const waiting = verdict('Pending');
+export const running = verdict('Running');
+export const succeeded = verdict('Succeeded');
+export const rejected = verdict('Rejected');
+export const failed = verdict('Failed');
+
+export const isFinal = ({ phase }: OperationReport): boolean =>
+  phase === 'Succeeded' || phase === 'Rejected' || phase === 'Failed';
+
+export type OperationType = (typeof OPERATION_TYPES)[number];
+
+export const typeOf = (given: string): OperationType | undefined =>
+  OPERATION_TYPES.find((it) => it.toLowerCase() === given.trim().toLowerCase());
+
+export function reportOf(
+  { status, serviceUID }: OperationObservation,
+  { phase, reason, message }: Verdict,
+  made: Pick<Status, 'backupRef' | 'targetRef'> = {},
+): OperationReport {
+  const outcome = phase === 'Succeeded' ? 'True' : 'False';
+  return {
+    ...status,
+    ...made,
+    phase,
+    serviceUID,
+    conditions: [
+      {
+        type: 'Succeeded',
+        status: isFinal({ phase }) ? outcome : 'Unknown',
+        reason,
+        message: plain(message),
+      },
+    ],
+  };
+}
+
+/** What settles an operation whatever its service is like. A repeated one gets the result of the first. */
+export function settledByRequest(seen: OperationObservation): OperationReport | undefined {
+  const { spec, twin } = seen;
+  if (!typeOf(spec.type)) {
+    const message = `${spec.type} is not supported on tenant clusters; the types are ${OPERATION_TYPES.join(', ')}`;
+    return reportOf(seen, rejected('UnsupportedOperation', message));
+  }
+  if (twin?.sameRequest === false) {
+    const message = `operation ${twin.name} has this idempotencyKey, and asks for something else; use another key`;
+    return reportOf(seen, rejected('IdempotencyConflict', message));
+  }
+  return twin && isFinal(twin.status) ? twin.status : undefined;
+}
+
+export function entitlementFault(
+  { service, plan }: ServiceObservation,
+  type: OperationType,
+): Verdict | undefined {
+  const name = service?.spec.planRef.name ?? '';
+  const allowed = plan?.spec.operations?.allowed ?? [];
+  if (allowed.includes(type)) return undefined;
+  const offers = `plan ${name} allows ${allowed.join(', ') || 'no operation'}, and not ${type}`;
+  return rejected('PlanNotEntitled', plan ? offers : `there is no ManagedServicePlan ${name}`);
+}
+
+/** The placement of the operation's own service, while the hub manages that. */
+export function managedPlacement(
+  { subject }: OperationObservation,
+  serviceUID?: string,
+): Placement | undefined {
+  const placement = subject?.placement;
+  return placement?.serviceUID === serviceUID && placement?.outcome === 'Active' ? placement : undefined;
+}
+
+/** Why an operation on a running service does not begin. */
+export function startFault(seen: OperationObservation, type: OperationType): Verdict | undefined {
+  const { spec, subject, serviceUID } = seen;
+  const { name } = spec.serviceRef;
+  if (!subject?.service) return rejected('ServiceNotFound', `the Project has no service ${name}`);
+  const { service, placement } = subject;
+  if (service.uid !== serviceUID) {
+    return rejected(
+      'ServiceIdentityChanged',
+      `${name} is another service than the one with UID ${serviceUID ?? ''}`,
+    );
+  }
+  if (service.deleting) return rejected('ServiceDeleting', `${name} is being deleted`);
+  const denied = entitlementFault(subject, type);
+  if (denied) return denied;
+  const unplaced = waiting('ServiceNotReady', `${name} does not run on its cluster yet`);
+  if (placement?.serviceUID !== serviceUID) return unplaced;
+  const plane = ownPlane(subject, placement);
+  if (placement.outcome !== 'Active' || !plane || hasEnded(plane)) {
+    return rejected('DataPlaneRetired', `the registration of the cluster of ${name} has ended`);
+  }
+  const troubled = planeStanding(plane);
+  if (troubled) return waiting(troubled.reason, troubled.message);
+  return placement.applied ? undefined : unplaced;
+}
+
+export function backupFault(seen: OperationObservation): Verdict | undefined {
+  const ready = findCondition(seen.subject?.service?.status.conditions, 'BackupReady', 'False');
+  // Trying again is the way to learn whether a failure lasts.
+  const blocking = ready && !['LastBackupFailed', 'ArchivingFailing'].includes(ready.reason);
+  return startFault(seen, 'Backup') ?? (blocking ? waiting(ready.reason, ready.message) : undefined);
+}
+
+export function expansionFault(seen: OperationObservation): Verdict | undefined {
+  const { size, storageBytes = 0, subject } = seen;
+  if (!size) return rejected('InvalidRequest', 'ExpandStorage needs spec.parameters.size, such as 20Gi');
+  const fault = startFault(seen, 'ExpandStorage');
+  if (fault || !subject?.placement) return fault;
+  if (size.bytes < storageBytes) {
+    const now = subject.placement.deployment?.instance.storage ?? '';
+    return rejected(
+      'InvalidRequest',
+      `storage cannot shrink: each instance has ${now}, and ${size.text} is less`,
+    );
+  }
+  return ownPlane(subject, subject.placement)?.capabilities.includes('volumeExpansion')
+    ? undefined
+    : rejected(
+        'ExpansionUnsupported',
+        'the plane has no storage class that is qualified to expand volumes in use',
+      );
+}

@@ -1,0 +1,95 @@
+/** Why a backup is not restored. */
+import { findCondition } from '../conditions.js';
+import { admit, isAdmitted } from './admission.js';
+import { isPlane, type ServiceObservation } from './observation.js';
+import {
+  entitlementFault,
+  rejected,
+  waiting,
+  type BackupRecord,
+  type OperationObservation,
+  type RestoreSource,
+  type Verdict,
+} from './operation.js';
+import { placementFault } from './placement.js';
+import { planeStanding } from './status.js';
+
+const CLUSTER_FAULTS: Record<RestoreSource['cluster'], Verdict | undefined> = {
+  Bound: undefined,
+  PlaneGone: rejected(
+    'SourcePlaneGone',
+    "the backup's plane no longer exists, and its cluster holds the recovery credential",
+  ),
+  Gone: rejected(
+    'SourceClusterGone',
+    "the backup's cluster has been deleted, and with it the recovery credential",
+  ),
+  Unbound: rejected(
+    'SourceBindingChanged',
+    "the backup's cluster is no longer bound as it was when the backup was taken",
+  ),
+  Unreadable: waiting('SourceUnreadable', "the objects that lead to the backup's cluster cannot be read"),
+};
+
+/** What is wrong with the backup, or with what it is of. */
+export function sourceFault({ spec, serviceUID, backup, source }: OperationObservation): Verdict | undefined {
+  if (!spec.restore)
+    return rejected('InvalidRequest', 'RestoreToNew needs spec.restore, with backupRef and target');
+  const { name, uid = backup?.uid } = spec.restore.backupRef;
+  if (!backup || !source || backup.uid !== uid) {
+    return rejected(
+      'BackupNotFound',
+      `the Project has no ServiceBackup ${name}${backup ? ' with that UID' : ''}`,
+    );
+  }
+  if (backup.service.name !== spec.serviceRef.name || backup.service.uid !== serviceUID) {
+    const { service } = backup;
+    return rejected(
+      'BackupOfAnotherService',
+      `${name} is of service ${service.name} with UID ${service.uid}`,
+    );
+  }
+  const { phase = 'Pending' } = backup.progress ?? {};
+  if (phase !== 'Completed') {
+    return (phase === 'Failed' ? rejected : waiting)('BackupNotCompleted', `${name} is ${phase}`);
+  }
+  if (backup.expired) return rejected('BackupExpired', `the retention of ${name} has ended`);
+  if (source.unresolved) {
+    return rejected(
+      'SourceUnresolved',
+      `the instance of ${backup.service.name} may still run; delete its namespace on its cluster, or have an operator resolve ${source.unresolved}`,
+    );
+  }
+  return CLUSTER_FAULTS[source.cluster];
+}
+
+const major = (version: string | number): string => String(version).split('.')[0] ?? '';
+
+function engineFault({ plan }: ServiceObservation, { engine }: BackupRecord): Verdict | undefined {
+  const offered = `${plan?.family ?? ''} ${major(plan?.spec.engineVersion ?? '')}`;
+  const needed = `${engine?.family ?? ''} ${major(engine?.version ?? '')}`;
+  return offered === needed
+    ? undefined
+    : rejected('EngineMismatch', `the backup needs ${needed}, and the target's plan has ${offered}`);
+}
+
+/** Why the target is not made. A plane that is in trouble is waited for. */
+export function targetFault({ subject, backup }: OperationObservation): Verdict | undefined {
+  if (!subject?.service || !backup) return undefined;
+  const { ref, service, plane } = subject;
+  if (service.uid)
+    return rejected('TargetExists', `the Project has a service ${ref.name}; choose another name`);
+  const denied = entitlementFault(subject, 'RestoreToNew') ?? engineFault(subject, backup);
+  if (denied) return denied;
+  const admission = admit(subject, service);
+  if (!isAdmitted(admission)) return rejected(admission.reason, admission.message);
+  const unplaced = placementFault(subject);
+  if (unplaced && unplaced.reason !== 'ClusterNotEligible')
+    return rejected(unplaced.reason, unplaced.message);
+  if (!isPlane(plane)) return undefined;
+  const troubled = planeStanding(plane) ?? unplaced;
+  if (troubled) return waiting(troubled.reason, troubled.message);
+  const attested = findCondition(plane.failing, 'BackupAdmissionReady');
+  const judge = attested?.reason === 'ControlPlaneNotHosted' ? rejected : waiting;
+  return attested && judge('BackupAdmissionNotReady', `on the target's plane, ${attested.message}`);
+}

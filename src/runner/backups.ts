@@ -1,0 +1,68 @@
+/** Keeping an instance's backups going. Recording them is the hub's part. */
+import { Secrets } from '../api/kinds.js';
+import { INSTANCE_SECRET } from '../api/services/names.js';
+import { sameJson } from '../domain/json.js';
+import { isOwed } from '../domain/service/backups.js';
+import { messageOf } from '../domain/text.js';
+import type { FamilyAdapter, Home } from '../families/adapter.js';
+import { KubeError } from '../kube/errors.js';
+import { markOf } from '../kube/ids.js';
+import { BACKUP_BATCH, recoveryCredential } from '../protocol/instance.js';
+import type { Audience } from '../protocol/instructions.js';
+import { brief, type Casebook } from './casebook.js';
+
+/** Whether there is a key. */
+async function copyKey({ kube, id }: Casebook, { namespace, labels }: Home): Promise<boolean> {
+  const ref = { namespace, name: INSTANCE_SECRET.archive };
+  const [key, copy] = await Promise.all([kube.get(Secrets, recoveryCredential(id)), kube.get(Secrets, ref)]);
+  if (key && !sameJson(key.data, copy?.data)) {
+    await kube.put(Secrets, { metadata: { ...ref, labels }, data: key.data });
+  }
+  return key !== undefined;
+}
+
+async function obey(book: Casebook, trust: Audience, adapter: FamilyAdapter, home: Home): Promise<void> {
+  const [archive, backup] = await Promise.all([
+    book.instruction('archive', trust),
+    book.instruction('backup', trust),
+  ]);
+  if (archive.type === 'Archive' && (await copyKey(book, home))) {
+    await adapter.backups.configure(book.kube, home, archive);
+    await book.noteBackups({ archive: archive.version });
+  }
+  if (backup.type === 'Backup' && book.state.backups?.archive && backup.name !== book.state.backups.started) {
+    await adapter.backups.start(book.kube, home, backup.name);
+    await book.noteBackups({ started: backup.name });
+  }
+}
+
+/** For an instance that is not fenced. An order to end that is not carried out yet does not stop this. */
+export async function serveBackups(book: Casebook, trust: Audience): Promise<void> {
+  const { adapter, home } = book.engine ?? {};
+  const sight = home && (await adapter?.observe(book.kube, home));
+  if (!adapter || !home || !sight) return;
+  try {
+    await obey(book, trust, adapter, home);
+  } catch (error) {
+    if (error instanceof KubeError && !error.transient) {
+      await book.noteBackups({ fault: brief(`the cluster refuses it: ${messageOf(error)}`) });
+    }
+    throw error;
+  }
+  const waiting = await adapter.backups.unacknowledged(book.kube, home, BACKUP_BATCH);
+  await book.noteBackups({
+    news: waiting.length > 0 ? markOf(waiting) : undefined,
+    fault: sight.archiveFault && brief(sight.archiveFault),
+  });
+}
+
+/** Once. It gives the name of the publication. */
+export async function closePublication(book: Casebook): Promise<string> {
+  const { publication } = book.records;
+  if (!(await book.read(publication))?.closed) {
+    const { adapter, home } = book.engine ?? {};
+    const waiting = (home && (await adapter?.backups.unacknowledged(book.kube, home, BACKUP_BATCH))) ?? [];
+    await book.write(publication, { closed: true, backups: waiting.filter(isOwed).map(({ name }) => name) });
+  }
+  return publication.ref.name;
+}

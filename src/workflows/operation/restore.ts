@@ -1,0 +1,89 @@
+import { findCondition } from '../../domain/conditions.js';
+import type { Placement, ServiceFacts } from '../../domain/service/observation.js';
+import {
+  failed,
+  managedPlacement,
+  rejected,
+  running,
+  succeeded,
+  waiting,
+  type OperationObservation,
+  type Verdict,
+} from '../../domain/service/operation.js';
+import { sourceFault, targetFault } from '../../domain/service/restore.js';
+import { recordedStanding } from '../../domain/service/status.js';
+import { quick, remote } from '../activities.js';
+import { AT_ONCE, type Pause } from '../loop.js';
+import { reserveStorage } from './expand.js';
+import { report, type OperationRun } from './run.js';
+
+const UNREACHABLE = 'SourceUnreachable';
+
+/** Checks the source, makes the target, hands it the backup, and waits for it to be ready. */
+export async function restore(run: OperationRun, seen: OperationObservation): Promise<Pause | undefined> {
+  const { status, effect, backup } = seen;
+  const target = seen.subject?.service;
+  const backupRef = status.backupRef ?? (backup && { name: backup.name, uid: backup.uid });
+  if (target?.uid && (status.targetRef ? status.targetRef.uid === target.uid : target.restore === effect)) {
+    const made = { backupRef, targetRef: { name: seen.subject?.ref.name ?? '', uid: target.uid } };
+    if (!status.targetRef)
+      await report(run, seen, running('TargetCreated', 'the target has been made'), made);
+    return report(run, seen, await follow(run, seen, target), made);
+  }
+  if (status.targetRef)
+    return report(run, seen, failed('TargetGone', 'the target was deleted before it was ready'));
+
+  const fault = sourceFault(seen) ?? targetFault(seen) ?? (await recoveryFault(run, seen));
+  if (fault) return report(run, seen, fault);
+  await report(run, seen, running('CreatingTarget', 'the backup can be restored'), { backupRef });
+  await quick('Create the target').createTarget({ ...run.ref, uid: seen.uid });
+  return AT_ONCE;
+}
+
+/** One failed request is no refusal: the cluster has as long to answer as a plane has before it is suspended. */
+async function recoveryFault(run: OperationRun, seen: OperationObservation): Promise<Verdict | undefined> {
+  const fault = await remote('Try the recovery credential').checkRecovery({ ...run.ref, uid: seen.uid });
+  if (fault?.reason !== UNREACHABLE) return fault ? rejected(fault.reason, fault.message) : undefined;
+  const failing = findCondition(seen.status.conditions, 'Succeeded')?.reason === UNREACHABLE;
+  const since = (failing ? run.carried.retry?.since : undefined) ?? Date.now();
+  return (Date.now() - since >= seen.patienceMs ? rejected : waiting)(fault.reason, fault.message);
+}
+
+async function follow(run: OperationRun, seen: OperationObservation, target: ServiceFacts): Promise<Verdict> {
+  const { phase, message } = recordedStanding(target.status) ?? { message: 'it has not been placed yet' };
+  if (target.deleting) return failed('TargetGone', 'the target was deleted before it was ready');
+  if (phase === 'Failed' || phase === 'Retained') return failed('TargetFailed', message);
+  const placement = managedPlacement(seen, target.uid);
+  if (placement?.deployment && !placement.deployment.instance.restored) {
+    return failed(
+      'TargetFailed',
+      'the target lost its annotation before it was placed, and is an empty database',
+    );
+  }
+  if (phase === 'Ready') return succeeded('Restored', 'the target is ready');
+  const unfinished = placement?.applied ? await handOver(run, seen, placement) : undefined;
+  return unfinished ?? running('Restoring', `the target is ${phase ?? 'Pending'}: ${message}`);
+}
+
+async function handOver(
+  run: OperationRun,
+  seen: OperationObservation,
+  placement: Placement,
+): Promise<Verdict | undefined> {
+  const { serviceUID, deployment } = placement;
+  if (!deployment || (await remote('See whether the target has the backup').isHandedOver(serviceUID)))
+    return undefined;
+  const fault =
+    sourceFault(seen) ??
+    (await reserveStorage(seen, placement)) ??
+    (await remote('Hand over the recovery credential and the signed order').handOverBackup(
+      { ...run.ref, uid: seen.uid },
+      serviceUID,
+      deployment.revision,
+    ));
+  if (!fault) return undefined;
+  const lasting = 'phase' in fault ? fault.phase === 'Rejected' : fault.reason !== UNREACHABLE;
+  return lasting
+    ? failed(fault.reason, `${fault.message}. The target holds no data; delete it`)
+    : running(fault.reason, fault.message);
+}

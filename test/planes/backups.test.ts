@@ -1,0 +1,18 @@
+import { beforeAll, describe } from 'vitest';
+import { ownHub } from '../support/hub.js';
+import { makePlan } from '../support/service.js';
+import { drill } from './suites/drill.js';
+import { operations } from './suites/operations.js';
+import { retirement } from './suites/retirement.js';
+import { secrets } from './suites/secrets.js';
+
+const hub = ownHub({ values: { registrar: { suspendAfter: '3s', heartbeatTimeout: '20s' } } });
+beforeAll(async () => {
+  await makePlan(hub.world, 'small');
+});
+
+describe('the drill', () => drill(hub));
+describe('operations', () => operations(hub));
+describe('after retirement', () => retirement(hub));
+// Last, since it searches what all the others have left.
+describe('secrets', () => secrets(hub));
