@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
-import { ManagedServices, Plans, ServiceBindings } from '../../src/api/services/kinds.js';
+import { ClusterRoles } from '../../src/api/kinds.js';
+import { ManagedServices, Plans, ServiceBindings, ServiceOperations } from '../../src/api/services/kinds.js';
 import { mergeValues } from '../../src/domain/values.js';
 import { sharedWorld } from '../support/shared.js';
 
@@ -81,4 +82,32 @@ test.concurrent('a binding is refused in words for another mode of delivery or a
   );
   await expect(make({ role: 'superuser' })).rejects.toThrow(/must be owner/);
   expect((await make({})).spec).toEqual(example.spec);
+});
+
+test("an operation's request cannot change, and a size or a target's name that is wrong is refused at apply", async () => {
+  const metadata = { namespace: 'default', name: 'asked' };
+  const make = (spec) =>
+    world.make(ServiceOperations, {
+      metadata,
+      spec: { serviceRef: { name: 'orders' }, type: 'Backup', ...spec },
+    });
+  await expect(make({ parameters: { size: '20GB' } })).rejects.toThrow(/write 20Gi/);
+  await expect(make({ restore: { backupRef: { name: 'b' }, target: { name: 'Copy' } } })).rejects.toThrow(
+    /lower-case/,
+  );
+  await make({});
+  await expect(world.edit(ServiceOperations, metadata, ({ spec }) => (spec.type = 'Other'))).rejects.toThrow(
+    /cannot change; create another operation/,
+  );
+});
+
+test.for([
+  ['developer', 'create', ['managedservices', 'servicebindings', 'serviceoperations'], true],
+  ['developer', 'delete', ['servicebackups', 'servicedataplanegrants'], false],
+  ['admin', 'patch', ['servicebackups', 'servicebackups/status', 'serviceoperations/status'], false],
+  ['viewer', 'list', ['servicebackups', 'serviceoperations'], true],
+] as const)('that a Project %s may %s %j is %s', async ([role, verb, resources, allowed]) => {
+  const { rules } = await world.get(ClusterRoles, { name: `tenure-project-${role}` });
+  const may = (resource) => rules.some((it) => it.verbs.includes(verb) && it.resources.includes(resource));
+  expect(resources.map(may)).toEqual(resources.map(() => allowed));
 });

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { WorkflowHandle } from '@temporalio/client';
+import { makeBucket, Operation, restoreOf } from './operation.js';
 import { makePlan, Service } from './service.js';
 import { secondsAgo, Site } from './site.js';
 import type { TenantCluster } from './tenant-cluster.js';
 import type { World } from './world.js';
 
-/** One plane's whole life, with two services. A history holds every phase before its last, so only a few are saved. */
+/** One plane's whole life, with its services. A history holds every phase before its last, so only a few are saved. */
 export async function playPlanes(
   world: World,
   tenant: TenantCluster,
@@ -41,6 +42,31 @@ export async function playPlanes(
   const binding = world.temporal.workflow.getHandle('binding/acme/orders');
   await binding.result();
   await save('binding-withdrawn', binding);
+
+  const operate = async (name: string, spec, pattern = /^Succeeded/) => {
+    const status = await (await Operation.create(world, orders.ref, name, spec)).shows(pattern);
+    const workflow = world.temporal.workflow.getHandle(`operation/acme/${name}`);
+    if (status.completedAt) await workflow.result();
+    await save(`operation-${name}`, workflow);
+    return status;
+  };
+  await operate('waiting', { type: 'Backup' }, /^Pending/);
+  await makeBucket(world, 'acme');
+  const { backupRef } = await operate('backup', { type: 'Backup' });
+  await operate('expansion', { type: 'ExpandStorage', parameters: { size: '2Gi' } });
+  await operate('restore', restoreOf(backupRef, 'copy'));
+  await save('backups-retaining', world.temporal.workflow.getHandle('backups/acme'));
+  const copy = await new Service({ world, tenant }, { namespace: 'acme', name: 'copy' }).ready();
+  await copy.change({ deletionPolicy: 'SnapshotAndDelete' });
+  await copy.delete();
+  await workflowOf(copy).result();
+  await save('service-snapshot', workflowOf(copy));
+  const kept = await (await service('kept')).ready();
+  await kept.delete();
+  await kept.guard(/^Released/);
+  await save('disposition-retained', kept.dispositionWorkflow);
+  await kept.deleteNamespace();
+  await kept.outcome('Destroyed');
 
   await site.setKubeconfig('garbage');
   await site.reaches('Suspended');

@@ -1,6 +1,4 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { parseAllDocuments } from 'yaml';
 import { admit } from '../../src/domain/service/admission.js';
 import { shortfall } from '../../src/domain/service/capacity.js';
 import { endingOf, isDestroyed, outcomeOf } from '../../src/domain/service/ending.js';
@@ -9,45 +7,7 @@ import { placementFault } from '../../src/domain/service/placement.js';
 import { planFacts } from '../../src/domain/service/plan.js';
 import { planeStanding } from '../../src/domain/service/status.js';
 import { mergeValues } from '../../src/domain/values.js';
-
-const [, , CLASS, PLAN] = parseAllDocuments(readFileSync('examples/catalog.yaml', 'utf8')).map((it) =>
-  it.toJS(),
-);
-const failing = (type: string, reason = 'Failed') => ({
-  failing: [{ type, status: 'False', reason, message: `${type} fails` }],
-});
-
-const observation = (changes = {}): any =>
-  mergeValues(
-    {
-      ref: { namespace: 'acme', name: 'orders' },
-      service: {
-        ...{ uid: 'service', generation: 1, deleting: true, confirmed: true, parameters: readParameters({}) },
-        spec: {
-          ...{ classRef: { name: 'postgresql' }, planRef: { name: 'small' }, deletionPolicy: 'Delete' },
-          ...{ placement: { mode: 'TenantCluster' }, connectivity: { classRef: { name: 'tenant-native' } } },
-        },
-      },
-      placement: {
-        serviceUID: 'service',
-        generation: 1,
-        applied: true,
-        deployment: { deletionPolicy: 'Delete' },
-      },
-      plane: {
-        phase: 'Active',
-        generation: 1,
-        families: ['postgresql'],
-        readyFamilies: ['postgresql'],
-        capabilities: ['projectObjectStore'],
-        failing: [],
-      },
-      plan: planFacts(PLAN, CLASS),
-      usage: { slots: 0 },
-    },
-    changes,
-  );
-const withSpec = (spec) => ({ service: { spec } });
+import { CLASS, failing, observation, PLAN, withSpec } from '../support/service-moments.js';
 
 describe('admission', () => {
   const verdict = (changes, running?) =>

@@ -155,6 +155,7 @@ export function operations(hub: Hub) {
     const { worker, runner } = await faults.end();
 
     const copy = await new Service(hub, at('copy')).ready();
+    await copy.shows('BackupReady', /^Ready Archiving/);
     const { metadata, spec } = await copy.engine();
     expect([
       metadata.annotations['sandbox.tenure/data'],
