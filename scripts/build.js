@@ -12,6 +12,25 @@ await build({
   format: 'esm',
   target: 'node20.19',
 });
+// The Kubernetes library loads some 800 files, which takes a second. As one file, its kubeconfig reader takes a tenth.
+await build({
+  entryPoints: [join('src', 'kube', 'own-credentials.ts')],
+  outdir: join('dist', 'kube'),
+  ...{ bundle: true, platform: 'node', format: 'esm', target: 'node20.19', allowOverwrite: true },
+  banner: {
+    js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
+  },
+  plugins: [
+    {
+      name: 'own-modules-stay-apart',
+      setup(bundler) {
+        bundler.onResolve({ filter: /^\./ }, ({ path, importer }) =>
+          importer.endsWith('own-credentials.ts') ? { path, external: true } : undefined,
+        );
+      },
+    },
+  ],
+});
 await chmod(join('dist', 'cli.js'), 0o755);
 
 // Written last, since its time is the time of the build.

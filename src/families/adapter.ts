@@ -2,6 +2,7 @@ import type { Kind } from '../api/kinds.js';
 import type { Labels } from '../api/objects.js';
 import type { BackupProgress } from '../api/services/backup.js';
 import type { Instance } from '../api/services/deployment.js';
+import type { Archive } from '../api/services/shared.js';
 import type { Kube } from '../kube/client.js';
 import type { Order } from '../protocol/instructions.js';
 
@@ -35,8 +36,10 @@ export interface EngineBackup {
 /** The hub reads and acknowledges backups itself, so that it can when no runner works any more. */
 export interface BackupAdapter {
   readonly kind: Kind;
-  /** Has the engine write to the archive, with the key in `INSTANCE_SECRET.archive`, and keep the schedule. */
-  configure(kube: Kube, home: Home, order: Order<'Archive'>): Promise<void>;
+  /** Has the engine write to the archive, with the key in `INSTANCE_SECRET.archive`. */
+  configure(kube: Kube, home: Home, archive: Archive): Promise<void>;
+  /** Has it back up at these five cron fields, or at no time. */
+  schedule(kube: Kube, home: Home, schedule: string | undefined): Promise<void>;
   /** Starts the backup of this name, unless it exists. */
   start(kube: Kube, home: Home, name: string): Promise<void>;
   get(kube: Kube, place: Place, name: string): Promise<EngineBackup | undefined>;

@@ -5,6 +5,7 @@ import type { Draft, KubeObject, Metadata, Ref } from '../api/objects.js';
 import type { Credentials } from './credentials.js';
 import { apiRoot, Discovery } from './discovery.js';
 import { hasStatus, UnservedError } from './errors.js';
+import { RecentReads } from './recent.js';
 import { Transport, type Request, type Scope } from './transport.js';
 
 export interface Selection {
@@ -41,6 +42,7 @@ const WRITER = { fieldManager: MANAGER };
 export class Kube {
   readonly transport: Transport;
   readonly discovery: Discovery;
+  readonly recent = new RecentReads();
 
   constructor(
     private readonly credentials: Credentials,

@@ -35,3 +35,14 @@ export class UnservedError extends KubeError {
 
 export const hasStatus = (error: unknown, ...statuses: number[]): error is KubeError =>
   error instanceof KubeError && statuses.includes(error.status);
+
+/** A cluster's answer to a request about a Secret may repeat the Secret, so a failure keeps only its status. */
+export function withoutAnswer<T>(what: string, request: Promise<T>): Promise<T> {
+  return request.catch((error: unknown) => {
+    const status = error instanceof KubeError ? error.status : 0;
+    throw new KubeError(
+      `cannot ${what}: ${status ? `the cluster answers ${status}` : 'no usable answer came'}`,
+      status,
+    );
+  });
+}

@@ -1,7 +1,7 @@
-/** The credentials of this process itself. The library takes a second to load, so nothing else imports it. */
+/** The credentials of this process itself. Nothing else imports the library: see `scripts/build.js`. */
 import type { RequestOptions } from 'node:https';
 import { delimiter } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { Refusal } from '../domain/refusal.js';
 import { messageOf } from '../domain/text.js';
 import { keptAlive, type Credentials } from './credentials.js';

@@ -92,6 +92,7 @@ export class Watch<T extends KubeObject, S> {
     let version = '';
     for await (const page of this.context.kube.pages(this.spec.kind, this.spec.selection ?? {})) {
       version = page.metadata.resourceVersion;
+      this.context.kube.recent.forget(this.spec.kind);
       for (const object of page.items ?? []) {
         gone.delete(pathOf(object.metadata));
         this.#put(object);
@@ -124,6 +125,7 @@ export class Watch<T extends KubeObject, S> {
         if (type === 'ERROR') throw new KubeError(object.message, object.code);
         silence.refresh();
         this.#heardAt = Date.now();
+        if (type !== 'BOOKMARK') kube.recent.forget(this.spec.kind, object.metadata);
         if (type === 'DELETED') this.#drop(pathOf(object.metadata));
         else if (type !== 'BOOKMARK') this.#put(object, type === 'ADDED');
         this.#version = object.metadata.resourceVersion;

@@ -48,7 +48,12 @@ const receipt = z.object({
 export const BACKUP_BATCH = 50;
 
 /** A detach closes it, with the backups that the hub still had to acknowledge. Later ones are not the hub's to record. */
-const publication = z.object({ closed: z.boolean(), backups: z.array(word).max(BACKUP_BATCH) });
+const publication = z.object({
+  closed: z.boolean(),
+  backups: z.array(word).max(BACKUP_BATCH),
+  /** There were too many to list, so every one that is unacknowledged counts. */
+  overflows: z.boolean().optional(),
+});
 
 export type EngineStatus = z.infer<typeof engine>;
 export type InstanceState = z.infer<typeof state>;

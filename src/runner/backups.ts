@@ -5,7 +5,7 @@ import { sameJson } from '../domain/json.js';
 import { isOwed } from '../domain/service/backups.js';
 import { messageOf } from '../domain/text.js';
 import type { FamilyAdapter, Home } from '../families/adapter.js';
-import { KubeError } from '../kube/errors.js';
+import { KubeError, withoutAnswer } from '../kube/errors.js';
 import { markOf } from '../kube/ids.js';
 import { BACKUP_BATCH, recoveryCredential } from '../protocol/instance.js';
 import type { Audience } from '../protocol/instructions.js';
@@ -16,7 +16,10 @@ async function copyKey({ kube, id }: Casebook, { namespace, labels }: Home): Pro
   const ref = { namespace, name: INSTANCE_SECRET.archive };
   const [key, copy] = await Promise.all([kube.get(Secrets, recoveryCredential(id)), kube.get(Secrets, ref)]);
   if (key && !sameJson(key.data, copy?.data)) {
-    await kube.put(Secrets, { metadata: { ...ref, labels }, data: key.data });
+    await withoutAnswer(
+      `write Secret ${ref.name}`,
+      kube.put(Secrets, { metadata: { ...ref, labels }, data: key.data }),
+    );
   }
   return key !== undefined;
 }
@@ -26,14 +29,17 @@ async function obey(book: Casebook, trust: Audience, adapter: FamilyAdapter, hom
     book.instruction('archive', trust),
     book.instruction('backup', trust),
   ]);
-  if (archive.type === 'Archive' && (await copyKey(book, home))) {
-    await adapter.backups.configure(book.kube, home, archive);
-    await book.noteBackups({ archive: archive.version });
+  const terms = archive.type === 'Archive' && (await copyKey(book, home)) ? archive : undefined;
+  if (terms) {
+    await adapter.backups.configure(book.kube, home, terms.archive);
+    await book.noteBackups({ archive: terms.version });
   }
   if (backup.type === 'Backup' && book.state.backups?.archive && backup.name !== book.state.backups.started) {
     await adapter.backups.start(book.kube, home, backup.name);
     await book.noteBackups({ started: backup.name });
   }
+  // Last, so that a schedule that is refused holds up no other backup.
+  if (terms) await adapter.backups.schedule(book.kube, home, terms.schedule);
 }
 
 /** For an instance that is not fenced. An order to end that is not carried out yet does not stop this. */
@@ -62,7 +68,12 @@ export async function closePublication(book: Casebook): Promise<string> {
   if (!(await book.read(publication))?.closed) {
     const { adapter, home } = book.engine ?? {};
     const waiting = (home && (await adapter?.backups.unacknowledged(book.kube, home, BACKUP_BATCH))) ?? [];
-    await book.write(publication, { closed: true, backups: waiting.filter(isOwed).map(({ name }) => name) });
+    const backups = waiting.filter(isOwed).map(({ name }) => name);
+    await book.write(publication, {
+      closed: true,
+      backups,
+      overflows: waiting.length === BACKUP_BATCH || undefined,
+    });
   }
   return publication.ref.name;
 }

@@ -6,7 +6,7 @@ import { SERVICES_LABEL } from '../api/services/names.js';
 import { sameJson } from '../domain/json.js';
 import { isReservedNamespace } from '../domain/service/binding.js';
 import { messageOf } from '../domain/text.js';
-import { KubeError } from '../kube/errors.js';
+import { KubeError, withoutAnswer } from '../kube/errors.js';
 import { bindingRecords, type BindingState } from '../protocol/binding.js';
 import { verify, type Audience, type Order } from '../protocol/instructions.js';
 import { brief, Casebook } from './casebook.js';
@@ -48,8 +48,14 @@ async function copy(
     );
   }
   const labels = { [LABEL.managedBy]: MANAGER, [SERVICES_LABEL.binding]: id };
-  if (!existing) await kube.create(Secrets, { metadata: { ...ref, labels }, data });
-  else if (!sameJson(existing.data, data)) await kube.update(Secrets, { ...existing, data });
+  if (!sameJson(existing?.data, data)) {
+    await withoutAnswer(
+      `write Secret ${pathOf(ref)}`,
+      existing
+        ? kube.update(Secrets, { ...existing, data })
+        : kube.create(Secrets, { metadata: { ...ref, labels }, data }),
+    );
+  }
   return { reason: 'CredentialDelivered', message: brief(`it is in Secret ${pathOf(ref)}`) };
 }
 
@@ -64,13 +70,13 @@ async function takeBack({ kube, id }: Casebook, { secret }: BindingState): Promi
 export async function serveBinding(
   book: Casebook,
   trust: Audience,
-): Promise<BindingState | 'Ended' | undefined> {
+): Promise<BindingState | 'Ended' | 'TakenBack' | undefined> {
   const records = bindingRecords(book.id);
   const [stored, before] = await Promise.all([
     book.kube.get(ConfigMaps, records.order.ref),
     book.read(records.state),
   ]);
-  if (!stored) return before && takeBack(book, before).then(() => 'Ended');
+  if (!stored) return before && takeBack(book, before).then(() => 'TakenBack');
   const order = await verify(records.order.read(stored)?.token ?? '', trust, book.id);
   // The hub signs it again, or it belongs to a registration that has ended.
   if (order.type !== 'Binding') return 'Ended';
@@ -79,7 +85,7 @@ export async function serveBinding(
   if (!before) await book.write(records.state, { ...waiting('the runner has taken it up'), secret });
   const state = await copy(book, order).catch((error: unknown) => {
     if (!(error instanceof KubeError) || error.transient) throw error;
-    return waiting(`the cluster refuses the Secret: ${messageOf(error)}`);
+    return waiting(messageOf(error));
   });
   if (!state) return 'Ended';
   await book.write(records.state, { ...state, secret });

@@ -23,6 +23,8 @@ import { ADAPTERS } from '../families/index.js';
 const CONCURRENCY = 4;
 const RETRY = { firstMs: 250, maxMs: 60_000 };
 const MAX_RESYNC_MS = 15_000;
+/** How long a Secret that was taken back is news, for a hub that had not withdrawn its order. */
+const TAKEN_BACK_MS = 60_000;
 const FOREIGN = ['EarlierGeneration', 'WrongAudience'];
 
 /** Follows the hub's orders for every instance and binding, for as long as one trust stands. */
@@ -135,11 +137,12 @@ export class Instances {
   }
 
   /** A binding is looked at on a timer, since watching Secrets would take the right to list them all. */
-  #keepCurrent(id: string, binding: BindingState | 'Ended'): void {
-    this.#mark(id, binding === 'Ended' || binding.reason === 'CredentialDelivered' ? undefined : binding);
+  #keepCurrent(id: string, binding: BindingState | 'Ended' | 'TakenBack'): void {
+    const delivered = typeof binding === 'object' && binding.reason === 'CredentialDelivered';
+    this.#mark(id, binding === 'Ended' || delivered ? undefined : { binding });
     if (binding === 'Ended') return;
-    const delayMs =
-      Math.min(this.trust.heartbeatMs, MAX_RESYNC_MS) / (binding.reason === 'CredentialDelivered' ? 1 : 5);
+    const resyncMs = Math.min(this.trust.heartbeatMs, MAX_RESYNC_MS) / (delivered ? 1 : 5);
+    const delayMs = binding === 'TakenBack' ? TAKEN_BACK_MS : resyncMs;
     this.#retries.set(id, { failures: 0, timer: setTimeout(this.#wake.bind(this, id), delayMs) });
   }
 

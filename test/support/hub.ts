@@ -19,6 +19,7 @@ export function ownHub(options: Options): Hub {
   const crashes: Error[] = [];
   const hub = ownStack({
     planes: true,
+    bypass: true,
     ...options,
   }) as Hub;
   beforeAll(async () => {

@@ -6,8 +6,11 @@ import type { Hub } from './hub.js';
 import { isWrite, startProxy, type Proxy } from './proxy.js';
 import { inRunner, type Site } from './site.js';
 
-/** Kills take minutes, so the usual run only loses the answers, and the workflows with all that they knew. */
-const KILLS = Boolean(process.env.TENURE_TEST_KILLS);
+const EVERY_WRITE = Boolean(process.env.TENURE_TEST_KILLS);
+
+/** Each interruption loses the answer to a write, and the workflows with all that they knew. These also kill. */
+const kills = (process: 'worker' | 'runner', write: number) =>
+  EVERY_WRITE || (process === 'worker' ? write === 4 : write % 6 === 2);
 
 /** Lets each write through, but for its answer, the first time that it is made to an address. */
 function afterEachWrite(proxy: Proxy, interrupt: () => void) {
@@ -49,13 +52,14 @@ export async function interruptions(hub: Hub, site: Site, workflowIds: string[])
     counts.worker += 1;
     const { workflow } = hub.world.temporal;
     const forget = () => Promise.allSettled(workflowIds.map((id) => workflow.getHandle(id).terminate()));
-    work.push(
-      KILLS ? hub.killWorker().then(() => turns.take('worker', () => hub.restartWorker())) : forget(),
-    );
+    const revive = () => turns.take('worker', () => hub.restartWorker());
+    // A workflow that is not terminated has to find out for itself that its worker has died.
+    if (kills('worker', counts.worker)) work.push(hub.killWorker().then(revive));
+    if (!EVERY_WRITE) work.push(forget());
   }
   function interruptRunner() {
     counts.runner += 1;
-    if (KILLS) work.push(turns.take('runner', () => restartRunner(behindLink)));
+    if (kills('runner', counts.runner)) work.push(turns.take('runner', () => restartRunner(behindLink)));
   }
   const rules = [
     afterEachWrite(hub.proxy, interruptWorker),

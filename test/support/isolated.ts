@@ -20,6 +20,7 @@ export interface Rig {
 
 export type Options = Partial<SandboxOptions> & {
   /** Starts the worker without the proxy, which costs CPU time. */ direct?: boolean;
+  /** See `startProxy`. */ bypass?: boolean;
 };
 
 /** A stack for the enclosing suite alone, for tests that stop things or change the whole cluster. */
@@ -46,7 +47,7 @@ export function ownStack(options: Options | (() => Promise<Options>) = {}): Rig 
     const chosen = typeof options === 'function' ? await options() : options;
     rig.stack = await startStack({ ...chosen, withoutWorker: true });
     rig.world = new World(rig.stack.coordinates);
-    rig.proxy = await startProxy(join(rig.stack.folder, 'host'), rig.stack.access);
+    rig.proxy = await startProxy(join(rig.stack.folder, 'host'), rig.stack.access, chosen);
     if (chosen.direct) await rig.stack.worker.start();
     else if (!chosen.withoutWorker) await rig.startWorker();
   });

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request } from 'node:https';
+import { connect, createServer as createTcpServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { certificateIn, keyIn } from '../../src/sandbox/cluster.js';
@@ -25,9 +26,10 @@ export const isWrite = ({ method }: Call) => method !== 'GET';
 
 /**
  * Stands between the worker, with its Helm, and the real API server whose files are in `folder`: it records
- * requests, and holds or answers some.
+ * requests, and holds or answers some. With `bypass` it only passes bytes on while it has no rule, which takes far less
+ * CPU time; it then records nothing, and cuts all connections when the first rule comes and when the last one goes.
  */
-export async function startProxy(folder: string, access: ClusterAccess) {
+export async function startProxy(folder: string, access: ClusterAccess, { bypass = false } = {}) {
   const [cert, key] = await Promise.all([readFile(certificateIn(folder)), readFile(keyIn(folder))]);
   const agent = new Agent({ keepAlive: true, ca: cert });
   const calls: Call[] = [];
@@ -60,7 +62,15 @@ export async function startProxy(folder: string, access: ClusterAccess) {
     else forward();
   });
   const port = await freePort();
-  await once(server.listen(port, '127.0.0.1'), 'listening');
+  const sockets = new Set<Socket>();
+  const front = createTcpServer({ noDelay: true }, (socket) => {
+    sockets.add(socket.on('close', () => sockets.delete(socket)));
+    if (!bypass || rules.size > 0) return void server.emit('connection', socket);
+    const onward = connect({ port: Number(new URL(access.server).port), host: '127.0.0.1', noDelay: true });
+    pipeline(socket, onward, socket, () => undefined);
+  });
+  const cutAll = () => sockets.forEach((socket) => socket.destroy());
+  await once(front.listen(port, '127.0.0.1'), 'listening');
   const proxied = { ...access, server: `https://127.0.0.1:${port}` };
   const kubeconfig = join(folder, 'proxy.kubeconfig');
   await writeFile(kubeconfig, kubeconfigText('proxy', proxied));
@@ -68,8 +78,11 @@ export async function startProxy(folder: string, access: ClusterAccess) {
   /** Handles the matching requests until the function that it gives is called. */
   function intercept(matches: Rule['matches'], handle: Rule['handle']) {
     const rule = { matches, handle };
+    if (bypass && rules.size === 0) cutAll();
     rules.add(rule);
-    return () => rules.delete(rule);
+    return () => {
+      if (rules.delete(rule) && bypass && rules.size === 0) cutAll();
+    };
   }
 
   return {
@@ -110,7 +123,8 @@ export async function startProxy(folder: string, access: ClusterAccess) {
     },
 
     close() {
-      server.close().closeAllConnections();
+      front.close();
+      cutAll();
       agent.destroy();
     },
   };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { keyIn, withoutAnswer } from '../../src/activities/service/bucket.js';
+import { keyIn } from '../../src/activities/service/bucket.js';
 import { finalBackupOf, onHubTime, surplusOf } from '../../src/domain/service/backups.js';
 import { endingOf, policyOf } from '../../src/domain/service/ending.js';
 import { judgeRelease } from '../../src/domain/service/guard.js';
@@ -8,7 +8,7 @@ import { isSchedule } from '../../src/domain/service/parameters.js';
 import { sourceFault, targetFault } from '../../src/domain/service/restore.js';
 import { mergeValues } from '../../src/domain/values.js';
 import { sixFields } from '../../src/families/postgresql/mapping.js';
-import { KubeError } from '../../src/kube/errors.js';
+import { KubeError, withoutAnswer } from '../../src/kube/errors.js';
 import { at, HOUR, NOW } from '../support/moments.js';
 import { failing, observation, withSpec } from '../support/service-moments.js';
 
@@ -61,7 +61,7 @@ test("a cluster's clock can neither keep a record for ever nor age a final backu
 
 test('beyond 1,000 records the oldest scheduled ones go first', () => {
   const scheduled = Array.from({ length: 1001 }, (_, age) => record('Scheduled', 'Completed', age * 1000));
-  expect(surplusOf([record('Final', 'Completed', 99 * HOUR), ...scheduled])).toEqual([
+  expect(surplusOf([record('Final', 'Completed', 99 * HOUR), ...scheduled], 0)).toEqual([
     scheduled[1000],
     scheduled[999],
   ]);
@@ -72,6 +72,8 @@ test.for([
   ['7 7 7 7 7', '0 7 7 7 7 0'],
   ['0 2 * * 1,5-7', '0 0 2 * * 1,5,6,0'],
   ['0 2 * JUL 1-7/3', '0 0 2 * JUL 1,4,0'],
+  ['0 2 * * SAT-sun', '0 0 2 * * 6,0'],
+  ['0 2 * * sun,thu-7', '0 0 2 * * 0,4,5,6,0'],
   ['0 2 * * */7', '0 0 2 * * */7'],
 ])('the schedule %s is %s for CloudNativePG', ([given = '', expected]) => {
   expect([isSchedule(given), sixFields(given)]).toEqual([true, expected]);
@@ -103,7 +105,7 @@ describe('an operation', () => {
       {
         spec: { serviceRef: { name: 'orders' }, restore: { backupRef: { name: 'backup' } } },
         serviceUID: 'service',
-        subject: observation(mergeValues(alive, subject)),
+        subject: mergeValues(observation(alive), subject),
         backup: {
           ...{ uid: 'backup', service: { name: 'orders', uid: 'service' }, progress: { phase: 'Completed' } },
           engine: { family: 'postgresql', version: '17.2' },

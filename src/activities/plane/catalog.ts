@@ -1,5 +1,6 @@
 /** What operators have published, and whether the preflight holds. */
-import { AdmissionPolicies, metadataOf, PolicyBindings } from '../../api/kinds.js';
+import { AdmissionPolicies, metadataOf, PolicyBindings, type Kind } from '../../api/kinds.js';
+import type { KubeObject } from '../../api/objects.js';
 import type { FamilyBundle } from '../../api/services/catalog.js';
 import {
   Classes,
@@ -31,19 +32,22 @@ export function isProfileFor(
   );
 }
 
+/** `undefined` for the kind of a project that is not installed. */
+type Lister = <T extends KubeObject>(kind: Kind<T>) => Promise<T[] | undefined>;
+
 /** `clusterProfiles` is `undefined` where Sveltos is not installed. */
-async function preflight({
-  kube,
-}: Registrar): Promise<{ faults: string[]; clusterProfiles?: ClusterProfile[]; unread?: true }> {
+async function preflight(
+  list: Lister,
+): Promise<{ faults: string[]; clusterProfiles?: ClusterProfile[]; unread?: true }> {
   try {
     const [policies, bindings, clusterProfiles] = await Promise.all([
-      kube.list(metadataOf(AdmissionPolicies)),
-      kube.list(PolicyBindings),
-      kube.ifDefined(ClusterProfiles, kube.list(ClusterProfiles)),
+      list(metadataOf(AdmissionPolicies)),
+      list(PolicyBindings),
+      list(ClusterProfiles),
     ]);
     const faults = preflightFaults({
-      policies: policies.map(({ metadata }) => metadata.name),
-      denying: bindings.flatMap((binding) => deniesBy(binding) ?? []),
+      policies: (policies ?? []).map(({ metadata }) => metadata.name),
+      denying: (bindings ?? []).flatMap((binding) => deniesBy(binding) ?? []),
       withdrawing: (clusterProfiles ?? []).filter(withdrawsFamily).map(({ metadata }) => metadata.name),
     });
     return { faults, clusterProfiles };
@@ -57,15 +61,22 @@ type Catalog = Pick<Observation, 'preflight' | 'bundles' | 'delivery' | 'faults'
   profileFor: (choice: { provider?: string; recorded?: string }) => Observation['profile'];
 };
 
-export async function readCatalog(registrar: Registrar): Promise<Catalog> {
+/** With `recent`, a read of the last few seconds will do unless a watch has seen a change since. */
+export async function readCatalog(registrar: Registrar, { recent = false } = {}): Promise<Catalog> {
   const { kube, settings } = registrar;
-  const [{ faults, clusterProfiles, unread }, profiles, bundles, classes, plans] = await Promise.all([
-    preflight(registrar),
-    kube.list(ProviderProfiles),
-    kube.list(FamilyBundles),
-    kube.list(Classes),
-    kube.list(Plans),
-  ]);
+  const list: Lister = (kind) => {
+    const read = () =>
+      kind.group === ClusterProfiles.group ? kube.ifDefined(kind, kube.list(kind)) : kube.list(kind);
+    return recent ? kube.recent.read(kind, undefined, read) : read();
+  };
+  const [{ faults, clusterProfiles, unread }, profiles = [], bundles = [], classes = [], plans = []] =
+    await Promise.all([
+      preflight(list),
+      list(ProviderProfiles),
+      list(FamilyBundles),
+      list(Classes),
+      list(Plans),
+    ]);
   const automatic = clusterProfiles ? 'sveltos' : 'helm';
   const delivery = settings.delivery === 'auto' ? automatic : settings.delivery;
   return {

@@ -2,7 +2,7 @@ import { metadataOf, Namespaces } from '../../api/kinds.js';
 import { PLANE_FINALIZER } from '../../api/services/names.js';
 import type { Plane, SourceRef } from '../../api/services/plane.js';
 import { untimed } from '../../domain/conditions.js';
-import type { Observation, PlaneFacts } from '../../domain/plane/observation.js';
+import { isTerminal, type Observation, type PlaneFacts } from '../../domain/plane/observation.js';
 import { planeLabels } from '../../domain/plane/spec.js';
 import { Refusal } from '../../domain/refusal.js';
 import { messageOf, plain } from '../../domain/text.js';
@@ -72,7 +72,13 @@ export function requireEnabled({ settings }: Registrar): void {
   }
 }
 
-/** Reads everything afresh from the hub's API server, and nothing from the tenant's. */
+/** Registration and reinstatement are judged on uncached reads alone. */
+function awaitsConsent(plane: Plane | undefined): boolean {
+  const { phase, grantRef } = plane?.status?.registration ?? {};
+  return !grantRef || phase === 'Revoking' || isTerminal(phase);
+}
+
+/** Reads from the hub's API server, and nothing from the tenant's. */
 export async function observePlane(registrar: Registrar, given: SourceRef): Promise<Observation> {
   requireEnabled(registrar);
   const plane = await planeOf(registrar, given);
@@ -80,7 +86,7 @@ export async function observePlane(registrar: Registrar, given: SourceRef): Prom
   const [project, records, { profileFor, ...catalog }, keys] = await Promise.all([
     readProject(registrar, ref, plane),
     readRecords(registrar, ref),
-    readCatalog(registrar),
+    readCatalog(registrar, { recent: !awaitsConsent(plane) }),
     readKeys(registrar),
   ]);
   const { chain } = project.cluster;

@@ -33,7 +33,15 @@ export class SigningKeys {
   ) {}
 
   /** In the order of the entries' names. It makes the first if there is no Secret. */
-  async load(): Promise<SigningKey[]> {
+  load(): Promise<SigningKey[]> {
+    return this.kube.recent.read(Secrets, this.#ref, () => this.#load());
+  }
+
+  get #ref() {
+    return { namespace: this.namespace, name: SIGNING_KEYS };
+  }
+
+  async #load(): Promise<SigningKey[]> {
     const entries = Object.entries((await this.#secret()).data ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
     const where = `Secret ${this.namespace}/${SIGNING_KEYS}`;
     if (entries.length === 0) throw new Refusal(`${where} holds no key; delete it to have one made`);
@@ -47,7 +55,7 @@ export class SigningKeys {
   }
 
   #secret(): Promise<Secret> {
-    const ref = { namespace: this.namespace, name: SIGNING_KEYS };
+    const ref = this.#ref;
     return retryingConflicts(async () => {
       const existing = await this.kube.get(Secrets, ref);
       if (existing) return existing;

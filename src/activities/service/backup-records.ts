@@ -69,8 +69,9 @@ export function keepRecord(
   });
 }
 
-export async function dropSurplus(registrar: Registrar, { spec }: Disposition): Promise<void> {
-  for (const record of surplusOf(await backupsOf(registrar, spec.project, spec.service.uid))) {
+/** Before records are made, so that a cluster cannot get past the limit by making what follows fail. */
+export async function makeRoom(registrar: Registrar, { spec }: Disposition, count: number): Promise<void> {
+  for (const record of surplusOf(await backupsOf(registrar, spec.project, spec.service.uid), count)) {
     await registrar.kube.delete(ServiceBackups, record);
   }
 }

@@ -2,15 +2,16 @@
 import type { BackupOrigin, BackupProgress } from '../../api/services/backup.js';
 import { Refusal } from '../../domain/refusal.js';
 import { isFinished, isOwed } from '../../domain/service/backups.js';
-import type { BackupAdapter, EngineBackup, Place } from '../../families/adapter.js';
+import type { BackupAdapter, EngineBackup, FamilyAdapter, Place } from '../../families/adapter.js';
 import { adapterFor } from '../../families/index.js';
 import { BACKUP_BATCH } from '../../protocol/instance.js';
 import type { Registrar } from '../plane/context.js';
-import { dropSurplus, keepRecord } from './backup-records.js';
+import { keepRecord, makeRoom } from './backup-records.js';
 import { atSite, requireConsent, sendUnless } from './orders.js';
 import type { Site } from './site.js';
 
 export interface Shelf {
+  adapter: FamilyAdapter;
   backups: BackupAdapter;
   place: Place;
 }
@@ -20,6 +21,7 @@ export function shelfOf({ disposition: { spec, status } }: Site): Shelf | undefi
   const adapter = status?.archive && adapterFor(status.archive.family);
   return (
     adapter && {
+      adapter,
       backups: adapter.backups,
       place: { namespace: spec.instanceNamespace, name: spec.service.name },
     }
@@ -48,38 +50,30 @@ export interface Recorded {
   owed: string[];
 }
 
-async function recordBatch(
-  registrar: Registrar,
-  site: Site,
-  shelf: Shelf,
-): Promise<Recorded & { more: boolean }> {
+export async function recordBatch(registrar: Registrar, site: Site, shelf: Shelf): Promise<Recorded> {
   const waiting = await shelf.backups.unacknowledged(site.kube, shelf.place, BACKUP_BATCH);
   const recorded: Recorded = { acknowledged: 0, owed: [] };
-  if (waiting.length === 0) return { ...recorded, more: false };
+  if (waiting.length === 0) return recorded;
+  await makeRoom(registrar, site.disposition, waiting.length);
   // After a detach, only the backups of the closed publication are the hub's to record.
-  const { closed, backups = [] } = (await site.read(site.records.publication)) ?? {};
-  for (const backup of waiting.filter(({ name }) => !closed || backups.includes(name))) {
+  const { closed, overflows, backups = [] } = (await site.read(site.records.publication)) ?? {};
+  for (const backup of waiting.filter(
+    ({ name }) => !closed || overflows === true || backups.includes(name),
+  )) {
     if (await record(registrar, site, shelf, backup)) recorded.acknowledged += 1;
     else if (isOwed(backup)) recorded.owed.push(backup.name);
   }
-  await dropSurplus(registrar, site.disposition);
-  return { ...recorded, more: waiting.length === BACKUP_BATCH && recorded.acknowledged > 0 };
+  if (waiting.length === BACKUP_BATCH && recorded.acknowledged > 0) recorded.owed.push('further backups');
+  return recorded;
 }
 
 /** Records one batch. What is left over is news of the runner's again. */
 export function recordBackups(registrar: Registrar, serviceUid: string): Promise<Recorded> {
   return atSite(registrar, serviceUid, async (site) => {
     const shelf = shelfOf(site);
-    if (!shelf) return { acknowledged: 0, owed: [] };
-    const { acknowledged, owed, more } = await recordBatch(registrar, site, shelf);
-    return { acknowledged, owed: more ? [...owed, 'further backups'] : owed };
+    return shelf ? recordBatch(registrar, site, shelf) : { acknowledged: 0, owed: [] };
   });
 }
-
-const VANISHED: BackupProgress = {
-  phase: 'Failed',
-  message: 'it was deleted on the cluster before it finished',
-};
 
 /** One step of the backup of this name: record it, order it if the engine has never had it, and say how far it is. */
 export function takeBackup(
@@ -92,18 +86,26 @@ export function takeBackup(
     const { records, subject, disposition } = site;
     const shelf = shelfOf(site);
     if (!shelf) throw new Refusal('the instance has no archive');
-    const started = async () => (await site.read(records.state))?.backups?.started;
     const { phase = 'Pending' } =
       (await keepRecord(registrar, disposition, { name, origin })).status?.backup ?? {};
     // The runner says that it has started a backup only after it has, so this is read first.
-    const begun = phase !== 'Pending' || (await started()) === name;
+    const state = await site.read(records.state);
+    const begun = phase !== 'Pending' || state?.backups?.started === name;
     const backup = await shelf.backups.get(site.kube, shelf.place, name);
     if (backup && backup.kind !== 'Foreign') {
       await record(registrar, site, shelf, backup);
       return backup.progress.phase;
     }
-    if (begun) {
-      const { status } = await keepRecord(registrar, disposition, { name, origin, progress: VANISHED });
+    const engineless = state?.engine !== undefined && !(await shelf.adapter.observe(site.kube, shelf.place));
+    if (begun || engineless) {
+      const message = begun
+        ? 'it was deleted on the cluster before it finished'
+        : 'the instance has no engine';
+      const { status } = await keepRecord(registrar, disposition, {
+        name,
+        origin,
+        progress: { phase: 'Failed', message },
+      });
       return status?.backup?.phase ?? 'Failed';
     }
     await requireConsent(registrar, site);
@@ -112,7 +114,8 @@ export function takeBackup(
       registrar,
       site,
       [records.backup, { type: 'Backup', subject, name }],
-      async (standing) => standing.type === 'Backup' && standing.name !== (await started()),
+      async (standing) =>
+        standing.type === 'Backup' && standing.name !== (await site.read(records.state))?.backups?.started,
     );
     return 'Pending';
   });

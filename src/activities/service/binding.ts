@@ -15,7 +15,7 @@ import { heartbeating, type Registrar } from '../plane/context.js';
 import { requireEnabled } from '../plane/observe.js';
 import { atSite, requireConsent, send } from './orders.js';
 import { recordsOf, setFinalizer, swapStatus, windowEndOf, type ServiceRef } from './records.js';
-import { standingOrder } from './site.js';
+import { onCluster, standingOrder } from './site.js';
 
 async function current({ kube }: Registrar, ref: ServiceRef) {
   const binding = await kube.get(ServiceBindings, ref);
@@ -107,20 +107,17 @@ function withdrawBinding(registrar: Registrar, ref: ServiceRef): Promise<void> {
     const name = binding?.status?.dataPlane;
     const plane = name ? await registrar.kube.get(Planes, { name }) : undefined;
     const registration = plane?.status?.registration;
-    if (!binding || !plane?.spec.source || !registration?.binding || isTerminal(registration.phase)) return;
-    const { kube } = await registrar.connector.connect(
-      plane.spec.source,
-      registration.binding,
-      cancelled,
-      2 ** 20,
-    );
+    if (!binding || !plane || !registration?.binding || isTerminal(registration.phase)) return;
     const { consumer, delivery } = binding.spec;
-    await kube.remove(ConfigMaps, bindingRecords(id).order.ref);
-    await kube.remove(
-      Secrets,
-      { namespace: consumer.namespace, name: delivery.secretName },
-      ({ metadata }) => metadata.labels?.[SERVICES_LABEL.binding] === id,
-    );
+    const cluster = { dataPlane: plane.metadata.name, binding: registration.binding };
+    await onCluster(registrar, cluster, cancelled, async (kube) => {
+      await kube.remove(ConfigMaps, bindingRecords(id).order.ref);
+      await kube.remove(
+        Secrets,
+        { namespace: consumer.namespace, name: delivery.secretName },
+        ({ metadata }) => metadata.labels?.[SERVICES_LABEL.binding] === id,
+      );
+    });
   });
 }
 

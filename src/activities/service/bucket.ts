@@ -7,7 +7,7 @@ import type { Archive } from '../../api/services/shared.js';
 import { DEFAULT_RETENTION_DAYS } from '../../domain/service/backups.js';
 import { digestOf } from '../../helm/chart.js';
 import type { Kube } from '../../kube/client.js';
-import { KubeError } from '../../kube/errors.js';
+import { withoutAnswer } from '../../kube/errors.js';
 import type { Registrar } from '../plane/context.js';
 
 const MAX_KEY_BYTES = 4096;
@@ -54,17 +54,6 @@ export async function bucketOf(
   const archive = { endpoint, bucket, path, retentionDays, family, engineVersion, database, owner, storage };
   const version = digestOf([archive, schedule, secret.metadata.uid, secret.metadata.resourceVersion]);
   return { archive, schedule, version, key };
-}
-
-/** A cluster's answer to a request about a Secret may repeat the Secret, so a failure keeps only its status. */
-export function withoutAnswer<T>(what: string, request: Promise<T>): Promise<T> {
-  return request.catch((error: unknown) => {
-    const status = error instanceof KubeError ? error.status : 0;
-    throw new KubeError(
-      `cannot ${what}: ${status ? `the cluster answers ${status}` : 'no usable answer came'}`,
-      status,
-    );
-  });
 }
 
 export async function deliverKey(

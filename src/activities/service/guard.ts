@@ -4,7 +4,13 @@ import type { NamespaceRelease } from '../../api/services/disposition.js';
 import { Dispositions, ManagedServices, ServiceBackups } from '../../api/services/kinds.js';
 import { FINAL_BACKUP_PREFIX, INSTANCE_SECRET, SERVICES_LABEL } from '../../api/services/names.js';
 import { sameJson } from '../../domain/json.js';
-import { DEFAULT_RETENTION_DAYS, dueAt, isFinished, retainedUntil } from '../../domain/service/backups.js';
+import {
+  DEFAULT_RETENTION_DAYS,
+  dueAt,
+  isFinished,
+  isOwed,
+  retainedUntil,
+} from '../../domain/service/backups.js';
 import { isUnresolved } from '../../domain/service/dispositions.js';
 import {
   judgeRelease,
@@ -14,9 +20,10 @@ import {
 } from '../../domain/service/guard.js';
 import { messageOf } from '../../domain/text.js';
 import { retryingConflicts } from '../../kube/client.js';
+import { BACKUP_BATCH } from '../../protocol/instance.js';
 import { heartbeating, type Registrar } from '../plane/context.js';
-import { backupRef } from './backup-records.js';
-import { record, shelfOf } from './backups.js';
+import { backupRef, makeRoom } from './backup-records.js';
+import { record, recordBatch, shelfOf, type Shelf } from './backups.js';
 import { dispositionNamed, tell } from './disposition.js';
 import { validName } from './observe.js';
 import { onSite, type Site } from './site.js';
@@ -25,12 +32,10 @@ import { onSite, type Site } from './site.js';
 async function settle(
   registrar: Registrar,
   site: Site,
-  name: string,
+  { name, ...shelf }: Shelf & { name: string },
   serviceExists: boolean,
 ): Promise<OwedBackup | undefined> {
   const { spec, status } = site.disposition;
-  const shelf = shelfOf(site);
-  if (!shelf) return undefined;
   const [backup, kept] = await Promise.all([
     shelf.backups.get(site.kube, shelf.place, name),
     registrar.kube.get(ServiceBackups, backupRef(spec.project, spec.service, name)),
@@ -42,6 +47,26 @@ async function settle(
   const expired = !backup || lapsed || retainedUntil(backup.progress, days, now) <= now;
   if (!expired && serviceExists && (await record(registrar, site, shelf, backup))) return undefined;
   return { name, final: name.startsWith(FINAL_BACKUP_PREFIX), expired };
+}
+
+async function settleAll(
+  registrar: Registrar,
+  site: Site,
+  { backups, overflows }: { backups: string[]; overflows?: boolean },
+  serviceExists: boolean,
+): Promise<OwedBackup[]> {
+  const shelf = shelfOf(site);
+  if (!shelf) return [];
+  if (overflows && serviceExists) {
+    const { owed } = await recordBatch(registrar, site, shelf);
+    if (owed[0]) return [{ name: owed[0], final: false, expired: false }];
+  }
+  const further = overflows ? await shelf.backups.unacknowledged(site.kube, shelf.place, BACKUP_BATCH) : [];
+  const names = new Set([...backups, ...further.filter(isOwed).map(({ name }) => name)].filter(validName));
+  if (names.size > 0) await makeRoom(registrar, site.disposition, names.size);
+  const owed = [];
+  for (const name of names) owed.push(await settle(registrar, site, { ...shelf, name }, serviceExists));
+  return owed.filter((it) => it !== undefined);
 }
 
 async function sightOfRetained(registrar: Registrar, site: Site): Promise<RetainedSight> {
@@ -56,15 +81,11 @@ async function sightOfRetained(registrar: Registrar, site: Site): Promise<Retain
   ]);
   const serviceExists = owner?.metadata.uid === service.uid;
   const closed = publication?.closed === true && receipt?.publication === records.publication.ref.name;
-  const owed = [];
-  for (const name of closed ? publication.backups.filter(validName) : []) {
-    owed.push(await settle(registrar, site, name, serviceExists));
-  }
   return {
     deletionPolicy: disposition.status?.deletionPolicy ?? 'Retain',
     receipt,
     fenced: fence?.policy === 'Retain',
-    owed: closed ? owed.filter((it) => it !== undefined) : undefined,
+    owed: closed ? await settleAll(registrar, site, publication, serviceExists) : undefined,
     serviceExists,
     restoreCredential: credential !== undefined,
   };

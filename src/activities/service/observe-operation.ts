@@ -166,7 +166,7 @@ async function seeService(
 ): Promise<Findings> {
   const { spec, status } = operation;
   const { name } = spec.serviceRef;
-  if (!/^[a-z][-a-z0-9]{0,61}[a-z0-9]?$/.test(name)) return {};
+  if (!/^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) return {};
   const subject = await observeService(registrar, { namespace, name });
   const uid = spec.serviceUID ?? status?.serviceUID ?? subject.service?.uid;
   const ref = uid && backupRef(namespace, { name, uid }, requestedBackup(effectOf(operation, uid)));

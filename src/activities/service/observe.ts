@@ -1,5 +1,5 @@
-import { metadataOf } from '../../api/kinds.js';
-import type { NamespacedRef } from '../../api/objects.js';
+import { metadataOf, type Kind } from '../../api/kinds.js';
+import type { KubeObject, NamespacedRef, Ref } from '../../api/objects.js';
 import type { ServiceDeployment } from '../../api/services/deployment.js';
 import type { Disposition } from '../../api/services/disposition.js';
 import {
@@ -110,9 +110,15 @@ async function planeFor(
   return choosePlane(own, name === undefined ? undefined : { name, uid: cluster?.metadata.uid });
 }
 
-async function planFor({ kube }: Registrar, name: string | undefined) {
-  const plan = name && validName(name) ? await kube.get(Plans, { name }) : undefined;
-  return plan && planFacts(plan, await kube.get(Classes, plan.spec.classRef));
+/** A placement takes its size from the plan for good, so that reads it afresh. */
+async function planFor({ kube }: Registrar, service: ManagedService | undefined) {
+  const name = service?.spec.planRef.name;
+  const get = <T extends KubeObject>(kind: Kind<T>, ref: Ref) =>
+    service?.status?.instanceNamespace
+      ? kube.recent.read(kind, ref, () => kube.get(kind, ref))
+      : kube.get(kind, ref);
+  const plan = name && validName(name) ? await get(Plans, { name }) : undefined;
+  return plan && planFacts(plan, await get(Classes, plan.spec.classRef));
 }
 
 async function backupFacts(registrar: Registrar, placement?: Placement): Promise<BackupFacts | undefined> {
@@ -129,7 +135,7 @@ async function backupFacts(registrar: Registrar, placement?: Placement): Promise
 }
 
 /**
- * Reads everything afresh from the hub's API server, and nothing from the tenant's. Where no service has the name,
+ * Reads from the hub's API server, and nothing from the tenant's. Where no service has the name,
  * `candidate` is seen in its place.
  */
 export async function observeService(
@@ -149,7 +155,7 @@ export async function observeService(
     windowEndOf(registrar, namespace),
     kube.list(Dispositions, inProject(registrar, namespace, name)),
     ledgerOf(registrar, namespace),
-    planFor(registrar, service?.spec.planRef.name),
+    planFor(registrar, service),
   ]);
   const uid = service?.metadata.uid;
   const placement = choosePlacement(dispositions, deployments, uid);

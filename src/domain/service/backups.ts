@@ -46,12 +46,12 @@ const timeOf = ({ metadata, status }: ServiceBackup): number =>
   Date.parse(status?.backup?.completedAt ?? metadata.creationTimestamp);
 const oldestFirst = (a: ServiceBackup, b: ServiceBackup): number => timeOf(a) - timeOf(b);
 
-/** Those beyond the limit: the oldest, and scheduled ones before others. */
-export function surplusOf(records: ServiceBackup[]): ServiceBackup[] {
+/** Those that must go for `coming` more to fit: the oldest, and scheduled ones before others. */
+export function surplusOf(records: ServiceBackup[], coming: number): ServiceBackup[] {
   const precious = ({ spec }: ServiceBackup) => Number(spec.origin !== 'Scheduled');
   return records
     .toSorted((a, b) => precious(a) - precious(b) || oldestFirst(a, b))
-    .slice(0, Math.max(0, records.length - MAX_RECORDS_PER_SERVICE));
+    .slice(0, Math.max(0, records.length + coming - MAX_RECORDS_PER_SERVICE));
 }
 
 export type FinalBackup =
@@ -84,3 +84,9 @@ export interface BackupFacts {
   last?: BackupProgress;
   final: FinalBackup;
 }
+
+/** Whether the cluster lacks the archive order, or the key, that it should have. */
+export const isKeyStale = (
+  { backups }: { backups?: BackupFacts },
+  { archived }: { archived?: string },
+): boolean => backups !== undefined && 'version' in backups.archive && backups.archive.version !== archived;

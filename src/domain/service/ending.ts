@@ -16,8 +16,8 @@ import {
 } from './observation.js';
 import { hasEnded } from './placement.js';
 
-/** A destructive deletion that must wait says why. */
-export type Ending = 'Retain' | 'Delete' | Unmet;
+/** A destructive deletion that must wait says why, and whether it lacks only its `final` backup. */
+export type Ending = 'Retain' | 'Delete' | (Unmet & { final?: true });
 
 /** The plane, while it is in the generation in which the service was placed. */
 export const ownPlane = ({ plane }: ServiceObservation, { generation }: Placement): PlaneView | undefined =>
@@ -51,7 +51,11 @@ function finalBackupFault({ archive, final }: BackupFacts): Unmet | undefined {
   }
   return final.state === 'Needed' && 'fault' in archive
     ? blocked(`no final backup can be taken (${archive.fault})`)
-    : { reason: FINAL_BACKUP_RUNNING, message: 'nothing is destroyed until the final backup has completed' };
+    : {
+        reason: FINAL_BACKUP_RUNNING,
+        message:
+          'nothing is destroyed until the final backup has completed; to let go without that, set spec.deletionPolicy to Retain',
+      };
 }
 
 /** What keeps a plane from destroying anything. */
@@ -81,7 +85,8 @@ export function endingOf(seen: ServiceObservation, placement: Placement): Ending
       archive: { fault: 'it has no revision' },
       final: { state: 'Needed' },
     };
-    return destructionFault(plane) ?? finalBackupFault(backups) ?? 'Delete';
+    const lacking = finalBackupFault(backups);
+    return destructionFault(plane) ?? (lacking ? { ...lacking, final: true } : 'Delete');
   }
   if (!service.confirmed) {
     return {
@@ -133,7 +138,9 @@ export function orderFor(
   { end, namespace }: InstanceSight,
 ): 'Detach' | 'Deletion' | undefined {
   if (end === 'Detach') return undefined;
-  if (ending === 'Retain') return 'Detach';
+  // With no namespace there is nothing to back up, and a detach makes sure that there never will be.
+  const nothingLeft = typeof ending === 'object' && ending.final && namespace === 'Absent' && !end;
+  if (ending === 'Retain' || nothingLeft) return 'Detach';
   return ending === 'Delete' && (namespace !== 'Terminating' || !end) ? 'Deletion' : undefined;
 }
 

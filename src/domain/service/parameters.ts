@@ -37,7 +37,7 @@ export function isSchedule(text: string): boolean {
 export const tidySchedule = (text: string): string => text.trim().replace(/\s+/g, ' ');
 
 const SCHEDULE = 'must be five cron fields, such as "0 2 * * *"';
-const DAYS = 'must be a whole number of days, from 1';
+const DAYS = 'must be a whole number of days, from 1 to 3650';
 
 const parameters = z.strictObject({
   database: identifier.nullish(),
@@ -51,7 +51,7 @@ const parameters = z.strictObject({
         .transform(tidySchedule)
         .refine(isSchedule, SCHEDULE)
         .nullish(),
-      retentionDays: z.coerce.number({ error: DAYS }).int(DAYS).min(1, DAYS).nullish(),
+      retentionDays: z.coerce.number({ error: DAYS }).int(DAYS).min(1, DAYS).max(3650, DAYS).nullish(),
     })
     .nullish(),
 });

@@ -99,7 +99,8 @@ export function engineStanding(state: InstanceSight['state'], revision: number):
 
 export function endingStanding(seen: ServiceObservation, placement: Placement, ending: Ending): Standing {
   const deleting = seen.service?.deleting ? ({ phase: 'Deleting' } as const) : {};
-  if (typeof ending === 'object') return { phase: 'Deleting', ...ending };
+  if (typeof ending === 'object')
+    return { phase: 'Deleting', reason: ending.reason, message: ending.message };
   if (ending === 'Delete') {
     return {
       phase: 'Deleting',

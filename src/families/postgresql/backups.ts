@@ -66,19 +66,25 @@ function read(place: Place, { metadata, spec, status }: PostgresBackup): EngineB
 export const backups: BackupAdapter = {
   kind: PostgresBackups,
 
-  async configure(kube, home, { archive, schedule }) {
-    const { namespace, labels } = home;
-    const cluster = clusterRef(home);
+  async configure(kube, home, archive) {
     await retryingConflicts(async () => {
-      const existing = await kube.get(PostgresClusters, cluster);
+      const existing = await kube.get(PostgresClusters, clusterRef(home));
       if (existing)
         await kube.patch(PostgresClusters, existing, { spec: { backup: backupSection(archive) } });
     });
+  },
+
+  async schedule(kube, home, schedule) {
+    const { namespace, labels } = home;
     const ref = { namespace, name: SCHEDULE };
     if (!schedule) return kube.remove(PostgresSchedules, ref);
     await kube.put(PostgresSchedules, {
       metadata: { ...ref, labels },
-      spec: { cluster: { name: cluster.name }, method: BACKUP_METHOD, schedule: sixFields(schedule) },
+      spec: {
+        cluster: { name: clusterRef(home).name },
+        method: BACKUP_METHOD,
+        schedule: sixFields(schedule),
+      },
     });
   },
 

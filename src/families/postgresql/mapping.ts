@@ -27,6 +27,8 @@ const storeOf = ({ endpoint, bucket, path }: Archive, secret: string) => ({
 });
 
 export const backupSection = (archive: Archive) => ({
+  // A standby's backup can be called completed before the log that it needs has been archived.
+  target: 'primary',
   retentionPolicy: `${archive.retentionDays}d`,
   [BACKUP_METHOD]: storeOf(archive, INSTANCE_SECRET.archive),
 });
@@ -40,11 +42,17 @@ export function recoverySections({ archive, backupId, toEnd }: Order<'Restore'>)
   };
 }
 
-function withoutDaySeven(item: string): string {
-  const [, from, step = '1'] = /^(?:(\d)-)?7(?:\/(\d+))?$/.exec(item) ?? [];
-  if (item !== '7' && from === undefined) return item;
+const DAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'];
+
+function withoutDaySeven(given: string): string {
+  const item = given
+    .toLowerCase()
+    .replace(/(?<!^sun)-sun/, '-7')
+    .replace(/[a-z]{3}/g, (name) => String(DAYS.indexOf(name)));
+  const [matched, from = '7', step = '1'] = /^(?:(\d)-)?7(?:\/(\d+))?$/.exec(item) ?? [];
+  if (!matched) return item;
   const days = [];
-  for (let day = Number(from ?? 7); day <= 7; day += Number(step) || 1) days.push(day % 7);
+  for (let day = Number(from); day <= 7; day += Number(step) || 1) days.push(day % 7);
   return days.join(',');
 }
 

@@ -6,6 +6,7 @@ import type { KdcCluster } from '../../api/services/objects.js';
 import type { Plane, SourceRef } from '../../api/services/plane.js';
 import { canonical } from '../../domain/json.js';
 import { isSettled } from '../../domain/plane/grants.js';
+import { isTerminal } from '../../domain/plane/observation.js';
 import { optInOf } from '../../domain/plane/opt-in.js';
 import { Watch, type Change, type WatchContext } from '../../kube/watch.js';
 import { Grouped } from '../grouped.js';
@@ -33,6 +34,8 @@ interface PlaneSummary {
   /** A change in these is news. */
   facts: string;
   hasStatus: boolean;
+  /** Only once its registration ends does it matter what is placed on it. */
+  ending: boolean;
   /** The workflow only ever sets and clears these. */
   times: (string | undefined)[];
   /** A Pending release, as it stands. */
@@ -66,13 +69,14 @@ const summarizeGrant = ({
 
 function summarizePlane({ metadata, spec, status }: Plane): PlaneSummary | undefined {
   if (!spec.source || metadata.name !== SERVICES_NAME.plane.of(spec.source.uid)) return undefined;
-  const { generation, revocation, retirement, terminalAt, remoteRelease } = status?.registration ?? {};
+  const { phase, generation, revocation, retirement, terminalAt, remoteRelease } = status?.registration ?? {};
   const pending = remoteRelease?.state === 'Pending';
   return {
     source: spec.source,
     releasing: pending ? generation : undefined,
     facts: canonical([metadata.generation, metadata.labels, metadata.finalizers]),
     hasStatus: generation !== undefined,
+    ending: phase === 'RetiringHeld' || isTerminal(phase) || metadata.deletionTimestamp !== undefined,
     times: [revocation?.deadline, retirement?.since, terminalAt],
     release: pending ? canonical(remoteRelease) : undefined,
   };
@@ -84,6 +88,8 @@ function isPlaneNews({ before, after }: Change<Plane, PlaneSummary>): boolean {
   return (
     before.facts !== after.facts ||
     (before.hasStatus && !after.hasStatus) ||
+    // A placement may have ended between that write and the sight of it here.
+    (after.ending && !before.ending) ||
     before.times.some((time, index) => time !== undefined && (after.times[index] ?? time) !== time) ||
     (before.release !== undefined && before.release !== after.release)
   );
@@ -153,6 +159,10 @@ export class PlaneDirectory {
       cluster && (cluster.annotated || this.#grantsOf(cluster.source).some(({ settled }) => !settled));
     if (plane || waiting) this.wakers.plane(uid);
     if (plane?.releasing) this.wakers.release(uid, plane.releasing);
+  }
+
+  wakeIfEnding(uid: string): void {
+    if (this.#planeOf(uid)?.ending ?? true) this.wake(uid);
   }
 
   wakeInProject(project: string, concerns: (source: SourceRef) => boolean = () => true): void {

@@ -97,7 +97,8 @@ function catalogWatches(follow: Follow, planes: PlaneDirectory, hubNamespace: st
 export function hubWatches(context: WatchContext, planes: PlaneDirectory, hubNamespace: string) {
   const follow = follower(context);
   const inHub = { namespace: hubNamespace };
-  const waker = (plane: string) => planes.wake.bind(planes, SERVICES_NAME.plane.baseOf(plane) ?? '');
+  const uidOf = (plane: string) => SERVICES_NAME.plane.baseOf(plane) ?? '';
+  const waker = (plane: string) => planes.wakeIfEnding.bind(planes, uidOf(plane));
   const ledgers = new Watch(context, {
     kind: ConfigMaps,
     selection: { ...inHub, labelSelector: SERVICES_LABEL.project },
@@ -110,7 +111,11 @@ export function hubWatches(context: WatchContext, planes: PlaneDirectory, hubNam
       return new Map(holders as [key: string, plane: string][]);
     },
     onChange({ before = [], after }) {
-      for (const [key, plane] of before) if (!after?.has(key)) waker(plane)();
+      for (const [key, plane] of before) {
+        if (after?.has(key)) continue;
+        if (key === plane) planes.wake(uidOf(plane));
+        else waker(plane)();
+      }
     },
   });
   return [

@@ -4,6 +4,7 @@ import {
   backupFault,
   failed,
   managedPlacement,
+  reportOf,
   running,
   succeeded,
   type OperationObservation,
@@ -29,16 +30,12 @@ export async function backUp(run: OperationRun, seen: OperationObservation): Pro
   if (!placement) {
     return report(run, seen, failed('ServiceGone', 'the hub no longer manages the service'), made);
   }
-  const pause = await report(
-    run,
-    seen,
-    running('BackupRunning', 'waiting for the engine to finish it'),
-    made,
-  );
+  const underWay = running('BackupRunning', 'waiting for the engine to finish it');
+  await run.record(reportOf(seen, underWay, made));
   const phase = await remote('Order the backup, and record how far it is').takeBackup(
     placement.serviceUID,
     requestedBackup(effect),
     'Manual',
   );
-  return isFinished({ phase }) ? AT_ONCE : pause;
+  return isFinished({ phase }) ? AT_ONCE : report(run, seen, underWay, made);
 }

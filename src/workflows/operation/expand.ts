@@ -4,6 +4,7 @@ import {
   failed,
   managedPlacement,
   rejected,
+  reportOf,
   running,
   succeeded,
   type OperationObservation,
@@ -12,6 +13,9 @@ import {
 import { quick, remote } from '../activities.js';
 import type { Pause } from '../loop.js';
 import { report, type OperationRun } from './run.js';
+
+const awaitingRoom = ({ text }: { text: string }) =>
+  running('Reserving', `waiting for ${text} an instance to be reserved`);
 
 /** Has the storage reserved and put in a revision. It gives how that stands, unless it is done. */
 export async function reserveStorage(
@@ -24,7 +28,7 @@ export async function reserveStorage(
   if (operation === uid && refusal) return rejected('StorageBudgetExceeded', refusal);
   if (operation !== uid)
     await quick(`Ask for ${size.text}`).requestExpansion(placement.serviceUID, uid, size.text);
-  return running('Reserving', `waiting for ${size.text} an instance to be reserved`);
+  return awaitingRoom(size);
 }
 
 export async function expand(run: OperationRun, seen: OperationObservation): Promise<Pause | undefined> {
@@ -45,7 +49,7 @@ export async function expand(run: OperationRun, seen: OperationObservation): Pro
       const message = `storage class ${instance.storageClass} must allow expansion, on the cluster and in the ProviderProfile`;
       return report(run, seen, rejected('ExpansionUnsupported', message));
     }
-    await report(run, seen, running('Reserving', `waiting for ${size.text} an instance to be reserved`));
+    await run.record(reportOf(seen, awaitingRoom(size)));
   }
   const reserving = await reserveStorage(seen, placement);
   if (reserving) return report(run, seen, reserving);

@@ -4,6 +4,7 @@ import {
   failed,
   managedPlacement,
   rejected,
+  reportOf,
   running,
   succeeded,
   waiting,
@@ -27,7 +28,7 @@ export async function restore(run: OperationRun, seen: OperationObservation): Pr
   if (target?.uid && (status.targetRef ? status.targetRef.uid === target.uid : target.restore === effect)) {
     const made = { backupRef, targetRef: { name: seen.subject?.ref.name ?? '', uid: target.uid } };
     if (!status.targetRef)
-      await report(run, seen, running('TargetCreated', 'the target has been made'), made);
+      await run.record(reportOf(seen, running('TargetCreated', 'the target has been made'), made));
     return report(run, seen, await follow(run, seen, target), made);
   }
   if (status.targetRef)
@@ -35,7 +36,7 @@ export async function restore(run: OperationRun, seen: OperationObservation): Pr
 
   const fault = sourceFault(seen) ?? targetFault(seen) ?? (await recoveryFault(run, seen));
   if (fault) return report(run, seen, fault);
-  await report(run, seen, running('CreatingTarget', 'the backup can be restored'), { backupRef });
+  await run.record(reportOf(seen, running('CreatingTarget', 'the backup can be restored'), { backupRef }));
   await quick('Create the target').createTarget({ ...run.ref, uid: seen.uid });
   return AT_ONCE;
 }

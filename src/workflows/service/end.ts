@@ -2,7 +2,7 @@ import type { Outcome } from '../../api/services/disposition.js';
 import { FINAL_BACKUP_PREFIX } from '../../api/services/names.js';
 import type { Schedule } from '../../domain/backoff.js';
 import { isTerminal } from '../../domain/plane/observation.js';
-import { isFinished } from '../../domain/service/backups.js';
+import { isFinished, isKeyStale } from '../../domain/service/backups.js';
 import {
   AWAITING_BACKUPS,
   awaitingBackups,
@@ -50,6 +50,15 @@ export async function end(
   await tell(run, seen, placement, owed.length > 0 ? awaitingBackups(owed, placement) : ending);
   if (owed.length > 0) return run.backOff('Backups', RECHECK, 'Wait for backups to finish');
 
+  // The key that the cluster is left with is the one that its backups will be restored with.
+  if (
+    ending !== 'Retain' &&
+    plane.phase === 'Active' &&
+    sight.namespace === 'Present' &&
+    isKeyStale(placement, sight)
+  ) {
+    await remote("Send the bucket's key").dispatchRevision(serviceUID);
+  }
   const outcome = outcomeOf(sight, placement);
   return outcome ? conclude(outcome) : giveOrders(run, placement, ending, sight);
 }
@@ -99,8 +108,8 @@ async function giveOrders(
 ): Promise<Pause | undefined> {
   const { serviceUID, backups } = placement;
   if (typeof ending === 'object' && sight.namespace === 'Present' && sight.end !== 'Detach') {
-    if (ending.reason === FINAL_BACKUP_RUNNING) return takeFinalBackup(run, placement, sight);
-    if (backups?.final.state === 'Failed')
+    if (ending.reason === FINAL_BACKUP_RUNNING) return takeFinalBackup(run, placement);
+    if (ending.final && backups?.final.state === 'Failed')
       return ahead(backups.final.retryAt, 'Try the final backup again') ?? AT_ONCE;
   }
   const order = orderFor(ending, sight);
@@ -108,19 +117,12 @@ async function giveOrders(
   if (order === 'Deletion') {
     await remote('Grant the deletion, if the runner answers').orderDeletion(serviceUID);
   }
-  if (!order && !sight.end) return undefined;
+  if (!order && !sight.end && sight.namespace === 'Present') return undefined;
   return run.withinWindow(run.backOff('Ending', RECHECK, 'Wait for evidence of the outcome'));
 }
 
-async function takeFinalBackup(
-  run: ServiceRun,
-  { serviceUID, backups }: Placement,
-  sight: InstanceSight,
-): Promise<Pause> {
-  const { archive, final } = backups ?? {};
-  if (archive && 'version' in archive && archive.version !== sight.archived) {
-    await remote("Send the bucket's key").dispatchRevision(serviceUID);
-  }
+async function takeFinalBackup(run: ServiceRun, { serviceUID, backups }: Placement): Promise<Pause> {
+  const final = backups?.final;
   const name = final?.state === 'Running' ? final.name : `${FINAL_BACKUP_PREFIX}${Date.now()}`;
   const phase = await remote('Order the final backup, and record how far it is').takeBackup(
     serviceUID,

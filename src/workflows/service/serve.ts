@@ -1,6 +1,7 @@
 import type { Schedule } from '../../domain/backoff.js';
 import { findCondition } from '../../domain/conditions.js';
 import { admit, isAdmitted } from '../../domain/service/admission.js';
+import { isKeyStale } from '../../domain/service/backups.js';
 import { ownPlane } from '../../domain/service/ending.js';
 import type { Placement, ServiceFacts, ServiceObservation } from '../../domain/service/observation.js';
 import { withheld } from '../../domain/service/placement.js';
@@ -58,10 +59,9 @@ async function keepRevision(
   placement: Placement,
   revision: number,
 ): Promise<Standing> {
-  const { serviceUID, dispatched, overcharged, backups } = placement;
-  const archive = backups && 'version' in backups.archive ? backups.archive.version : undefined;
+  const { serviceUID, dispatched, overcharged } = placement;
   const sight = dispatched ? await remote('Inspect the instance').inspectInstance(serviceUID) : undefined;
-  if (sight?.ordered !== revision || (archive && sight.archived !== archive)) {
+  if (sight?.ordered !== revision || isKeyStale(placement, sight)) {
     await remote(`Sign and send revision ${revision}`).dispatchRevision(serviceUID);
   }
   if (overcharged && sight?.state?.revision === revision) {

@@ -43,12 +43,21 @@ export function operations(hub: Hub) {
     await makeBucket(hub.world, 'shop', 'the-first-key');
     await early.shows(/^Succeeded/);
 
+    // A cluster that refuses the key, and quotes it.
+    const quoting = site.link.intercept(
+      ({ method, url }) => method === 'PUT' && url.includes('/secrets/'),
+      (response) => {
+        quoting();
+        response.writeHead(422).end(JSON.stringify({ kind: 'Status', message: `${BUCKET_KEY} is refused` }));
+      },
+    );
     await makeBucket(hub.world, 'shop');
     const key = async () =>
       (await hub.tenant.world.get(Secrets, inside('tenure-bucket'))).data.AWS_SECRET_ACCESS_KEY;
     await untilEqual('the key', key, btoa(BUCKET_KEY));
     expect((await orders.engine()).spec.backup).toMatchObject({
       retentionPolicy: '14d',
+      target: 'primary',
       barmanObjectStore: { destinationPath: `s3://shop-backups/tenure/orders-${orders.uid}` },
     });
     await orders.shows('BackupReady', /^Ready Archiving: the last backup completed/);
@@ -177,6 +186,18 @@ export function operations(hub: Hub) {
     expect(Math.min(worker, runner)).toBeGreaterThan(5);
     await (await ask('taken', restoreOf(backupRef, 'copy'))).shows(/^Rejected TargetExists/);
   }, 1_800_000);
+
+  test('with no engine a final backup fails, and with no namespace there is nothing left to back up', async () => {
+    const copy = await new Service(hub, at('copy')).ready();
+    await hub.tenant.world.remove(PostgresClusters, copy.engineRef);
+    await copy.change({ deletionPolicy: 'SnapshotAndDelete' });
+    await copy.delete();
+    await copy.shows('Ready', /^Deleting DeletionBlocked: .*the instance has no engine/);
+    await copy.unguard();
+    await copy.deleteNamespace();
+    await hub.world.temporal.workflow.getHandle('service/shop/copy').signal('changed');
+    await copy.outcome('Destroyed');
+  });
 
   test('an unfinished or failed final backup destroys nothing, and its record outlives the service until its retention ends', async () => {
     await orders.change({ deletionPolicy: 'SnapshotAndDelete' });
