@@ -1,8 +1,10 @@
+import { totalmem } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // Some twenty servers share the cores. With one thread each, they spend a third less time looking for work.
 // The sandboxes pass these on.
 process.env.GOMAXPROCS ??= '1';
+if (totalmem() > 16 * 2 ** 30) process.env.GOMEMLIMIT ??= '1GiB';
 process.env.TOKIO_WORKER_THREADS ??= '1';
 process.env.NODE_OPTIONS ??= '--max-semi-space-size=32 --v8-pool-size=1';
 

@@ -19,7 +19,7 @@ export function ownHub(options: Options): Hub {
   const crashes: Error[] = [];
   const hub = ownStack({
     planes: true,
-    bypass: true,
+    bypass: !options.direct,
     ...options,
   }) as Hub;
   beforeAll(async () => {

@@ -88,8 +88,9 @@ export async function abandonBackups(
     message: 'its instance ended before the hub saw it finish',
   };
   for (const record of await backupsOf(registrar, project, serviceUid)) {
-    if (!isFinished(record.status?.backup))
+    if (!isFinished(record.status?.backup)) {
       await registrar.kube.patch(ServiceBackups, record, { status: { backup } });
+    }
   }
 }
 
@@ -101,8 +102,9 @@ export async function collectBackups(
   requireEnabled(registrar);
   const now = Date.now();
   const records = await registrar.kube.list(ServiceBackups, { namespace: project });
-  for (const record of records.filter((it) => dueAt(it) <= now))
+  for (const record of records.filter((it) => dueAt(it) <= now)) {
     await registrar.kube.delete(ServiceBackups, record);
+  }
   const [next, ...later] = records
     .map(dueAt)
     .filter((time) => time > now)

@@ -204,8 +204,9 @@ export async function commitExpansion(registrar: Registrar, ref: ServiceRef): Pr
   };
   const refusals = await commit(registrar, { ref, plane, admitted });
   const refusal = refusals?.placed ?? refusals?.accepted;
-  if (refusal)
+  if (refusal) {
     await kube.patch(ServiceDeployments, deployment, { spec: { expansion: { refusal: refusal.message } } });
+  }
 }
 
 /** Gives back what a smaller revision no longer needs, once the runner has applied it. */

@@ -121,6 +121,35 @@ async function planFor({ kube }: Registrar, service: ManagedService | undefined)
   return plan && planFacts(plan, await get(Classes, plan.spec.classRef));
 }
 
+/**
+ * The records of every service that has had the name. A service is placed only once its predecessors are done with,
+ * so then its own are enough, and are cheaper to get than a list. Deployments come first: each follows its disposition.
+ */
+async function readRecords(registrar: Registrar, ref: NamespacedRef, service: ManagedService | undefined) {
+  const { kube } = registrar;
+  const own = service?.status?.instanceNamespace ? recordsOf(registrar, service.metadata.uid) : undefined;
+  if (own) {
+    const deployment = await kube.get(ServiceDeployments, own.deployment);
+    const [disposition, ledger] = await Promise.all([
+      kube.get(Dispositions, own.disposition),
+      ledgerOf(registrar, ref.namespace),
+    ]);
+    if (
+      disposition &&
+      !usageOf(ledger.reservations, { own: own.disposition.name, name: ref.name }).predecessor
+    ) {
+      return { deployments: deployment ? [deployment] : [], dispositions: [disposition], ledger };
+    }
+  }
+  const selection = inProject(registrar, ref.namespace, ref.name);
+  const deployments = await kube.list(ServiceDeployments, selection);
+  const [dispositions, ledger] = await Promise.all([
+    kube.list(Dispositions, selection),
+    ledgerOf(registrar, ref.namespace),
+  ]);
+  return { deployments, dispositions, ledger };
+}
+
 async function backupFacts(registrar: Registrar, placement?: Placement): Promise<BackupFacts | undefined> {
   if (placement?.outcome !== 'Active' || !placement.deployment) return undefined;
   const [bucket, records] = await Promise.all([
@@ -146,18 +175,14 @@ export async function observeService(
   requireEnabled(registrar);
   const { kube } = registrar;
   const { namespace, name } = ref;
-  const [service = candidate, deployments] = await Promise.all([
-    kube.get(ManagedServices, ref),
-    kube.list(ServiceDeployments, inProject(registrar, namespace, name)),
-  ]);
+  const service = (await kube.get(ManagedServices, ref)) ?? candidate;
+  const uid = service?.metadata.uid;
   // After the service, so that a deletion that the Project's end has caused is seen as such.
-  const [windowEnd, dispositions, ledger, plan] = await Promise.all([
+  const [windowEnd, { deployments, dispositions, ledger }, plan] = await Promise.all([
     windowEndOf(registrar, namespace),
-    kube.list(Dispositions, inProject(registrar, namespace, name)),
-    ledgerOf(registrar, namespace),
+    readRecords(registrar, ref, service),
     planFor(registrar, service),
   ]);
-  const uid = service?.metadata.uid;
   const placement = choosePlacement(dispositions, deployments, uid);
   const all = placement ? dispositions : await kube.list(Dispositions, inProject(registrar, namespace));
   const reservations = charged(ledger, all);

@@ -65,8 +65,9 @@ function classExpands(registrar: Registrar, serviceUid: string, storageClass: st
       !profile ||
       !profileFacts(profile).expandingClasses.includes(storageClass) ||
       !validName(storageClass)
-    )
+    ) {
       return false;
+    }
     return (await kube.get(StorageClasses, { name: storageClass }))?.allowVolumeExpansion === true;
   });
 }

@@ -88,8 +88,9 @@ export async function handOverBackup(
   const { backup } = await current(registrar, ref);
   const { unresolved, cluster } = await sourceOf(registrar, backup);
   const [archive, backupId] = [backup.status?.recovery?.archive, backup.status?.backup?.id];
-  if (unresolved || cluster !== 'Bound' || !archive || !backupId)
+  if (unresolved || cluster !== 'Bound' || !archive || !backupId) {
     throw new Refusal('the backup cannot be restored now');
+  }
   const found = await recoveryKey(registrar, backup);
   if (!('key' in found)) return found;
   return atSite(registrar, targetUid, async (site) => {

@@ -33,8 +33,9 @@ const CLUSTER_FAULTS: Record<RestoreSource['cluster'], Verdict | undefined> = {
 
 /** What is wrong with the backup, or with what it is of. */
 export function sourceFault({ spec, serviceUID, backup, source }: OperationObservation): Verdict | undefined {
-  if (!spec.restore)
+  if (!spec.restore) {
     return rejected('InvalidRequest', 'RestoreToNew needs spec.restore, with backupRef and target');
+  }
   const { name, uid = backup?.uid } = spec.restore.backupRef;
   if (!backup || !source || backup.uid !== uid) {
     return rejected(
@@ -77,15 +78,17 @@ function engineFault({ plan }: ServiceObservation, { engine }: BackupRecord): Ve
 export function targetFault({ subject, backup }: OperationObservation): Verdict | undefined {
   if (!subject?.service || !backup) return undefined;
   const { ref, service, plane } = subject;
-  if (service.uid)
+  if (service.uid) {
     return rejected('TargetExists', `the Project has a service ${ref.name}; choose another name`);
+  }
   const denied = entitlementFault(subject, 'RestoreToNew') ?? engineFault(subject, backup);
   if (denied) return denied;
   const admission = admit(subject, service);
   if (!isAdmitted(admission)) return rejected(admission.reason, admission.message);
   const unplaced = placementFault(subject);
-  if (unplaced && unplaced.reason !== 'ClusterNotEligible')
+  if (unplaced && unplaced.reason !== 'ClusterNotEligible') {
     return rejected(unplaced.reason, unplaced.message);
+  }
   if (!isPlane(plane)) return undefined;
   const troubled = planeStanding(plane) ?? unplaced;
   if (troubled) return waiting(troubled.reason, troubled.message);

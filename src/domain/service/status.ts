@@ -99,8 +99,9 @@ export function engineStanding(state: InstanceSight['state'], revision: number):
 
 export function endingStanding(seen: ServiceObservation, placement: Placement, ending: Ending): Standing {
   const deleting = seen.service?.deleting ? ({ phase: 'Deleting' } as const) : {};
-  if (typeof ending === 'object')
+  if (typeof ending === 'object') {
     return { phase: 'Deleting', reason: ending.reason, message: ending.message };
+  }
   if (ending === 'Delete') {
     return {
       phase: 'Deleting',
@@ -152,8 +153,9 @@ function backupCheck(seen: ServiceObservation, placement: Placement, reported: S
     return recorded.reason === 'ArchivingFailing' ? recorded : notReady('Configuring', CONFIGURING);
   }
   if (reported?.fault) return notReady('ArchivingFailing', reported.fault);
-  if (reported ? reported.archive !== archive.version : !recorded)
+  if (reported ? reported.archive !== archive.version : !recorded) {
     return notReady('Configuring', CONFIGURING);
+  }
   if (last?.phase === 'Failed') return notReady('LastBackupFailed', last.message ?? '');
   const message = last
     ? `the last backup completed at ${last.completedAt ?? ''}`

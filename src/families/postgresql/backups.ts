@@ -69,8 +69,9 @@ export const backups: BackupAdapter = {
   async configure(kube, home, archive) {
     await retryingConflicts(async () => {
       const existing = await kube.get(PostgresClusters, clusterRef(home));
-      if (existing)
+      if (existing) {
         await kube.patch(PostgresClusters, existing, { spec: { backup: backupSection(archive) } });
+      }
     });
   },
 

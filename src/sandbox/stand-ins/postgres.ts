@@ -84,8 +84,9 @@ async function serve(kube: Kube, shelves: Shelves, cluster: PostgresCluster): Pr
 export async function playPostgresOperator(context: StandInContext, shelves: Shelves): Promise<void> {
   await Promise.all([
     control(context, { kind: PostgresClusters }, async (cluster) => {
-      if (cluster && cluster.metadata.annotations?.[MODE_ANNOTATION] !== 'manual')
+      if (cluster && cluster.metadata.annotations?.[MODE_ANNOTATION] !== 'manual') {
         await serve(context.kube, shelves, cluster);
+      }
     }),
     playBackups(context, shelves),
   ]);

@@ -166,8 +166,9 @@ export class ServiceDirectory {
     if (service && before?.deleting !== after?.deleting) {
       this.bindings.wake(service.namespace, { service: service.name });
     }
-    if (service && before?.standing !== after?.standing)
+    if (service && before?.standing !== after?.standing) {
       this.operations.wake(service.namespace, service.name);
+    }
     if (service && (before?.facts !== after?.facts || lost('held') || lost('hasStatus'))) {
       this.wakeService(service);
     }

@@ -55,8 +55,9 @@ export class OperationDirectory {
       }),
       onChange: ({ before, after }) => {
         const service = (after ?? before)?.service;
-        if (service && before?.dueAt !== after?.dueAt)
+        if (service && before?.dueAt !== after?.dueAt) {
           onWake(SERVICES_NAME.retentionWorkflow.of(service.namespace));
+        }
         if (service && after?.finished && (!before?.finished || before.dueAt !== after.dueAt)) {
           onBackupFinished(service);
         }

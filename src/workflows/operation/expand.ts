@@ -26,8 +26,9 @@ export async function reserveStorage(
   if (!size || size.bytes <= storageBytes) return undefined;
   const { operation, refusal } = placement.deployment?.expansion ?? {};
   if (operation === uid && refusal) return rejected('StorageBudgetExceeded', refusal);
-  if (operation !== uid)
+  if (operation !== uid) {
     await quick(`Ask for ${size.text}`).requestExpansion(placement.serviceUID, uid, size.text);
+  }
   return awaitingRoom(size);
 }
 

@@ -27,12 +27,14 @@ export async function restore(run: OperationRun, seen: OperationObservation): Pr
   const backupRef = status.backupRef ?? (backup && { name: backup.name, uid: backup.uid });
   if (target?.uid && (status.targetRef ? status.targetRef.uid === target.uid : target.restore === effect)) {
     const made = { backupRef, targetRef: { name: seen.subject?.ref.name ?? '', uid: target.uid } };
-    if (!status.targetRef)
+    if (!status.targetRef) {
       await run.record(reportOf(seen, running('TargetCreated', 'the target has been made'), made));
+    }
     return report(run, seen, await follow(run, seen, target), made);
   }
-  if (status.targetRef)
+  if (status.targetRef) {
     return report(run, seen, failed('TargetGone', 'the target was deleted before it was ready'));
+  }
 
   const fault = sourceFault(seen) ?? targetFault(seen) ?? (await recoveryFault(run, seen));
   if (fault) return report(run, seen, fault);
@@ -72,8 +74,9 @@ async function handOver(
   placement: Placement,
 ): Promise<Verdict | undefined> {
   const { serviceUID, deployment } = placement;
-  if (!deployment || (await remote('See whether the target has the backup').isHandedOver(serviceUID)))
+  if (!deployment || (await remote('See whether the target has the backup').isHandedOver(serviceUID))) {
     return undefined;
+  }
   const fault =
     sourceFault(seen) ??
     (await reserveStorage(seen, placement)) ??

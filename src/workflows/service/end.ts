@@ -109,8 +109,9 @@ async function giveOrders(
   const { serviceUID, backups } = placement;
   if (typeof ending === 'object' && sight.namespace === 'Present' && sight.end !== 'Detach') {
     if (ending.reason === FINAL_BACKUP_RUNNING) return takeFinalBackup(run, placement);
-    if (ending.final && backups?.final.state === 'Failed')
+    if (ending.final && backups?.final.state === 'Failed') {
       return ahead(backups.final.retryAt, 'Try the final backup again') ?? AT_ONCE;
+    }
   }
   const order = orderFor(ending, sight);
   if (order === 'Detach') await remote('Order the runner to detach').orderDetach(serviceUID);

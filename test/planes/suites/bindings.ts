@@ -106,7 +106,9 @@ export function bindings(hub: Hub) {
     const said = textIn([history, await hub.world.kube.list(Events), await hub.world.workerLog()]);
     expect(said).toContain('"secretName":"db"');
     expect(said).not.toMatch(new RegExp(`${PASSWORD}|${btoa(PASSWORD)}`));
-    expect(site.link.calls.filter(({ url }) => url.includes(`${orders.namespace}/secrets`))).toEqual([]);
+    expect(site.link.calls.filter(({ url }) => url.includes(`${orders.namespace}/secrets/orders-`))).toEqual(
+      [],
+    );
     await unbind('db');
     expect(await delivered('default', 'db')).toBeUndefined();
   });

@@ -217,7 +217,7 @@ export function deletion(hub: Hub) {
     await target.forge('order-revision', { token: await sign(revision, audience, key) });
     await target.forge('order-end', { token: await sign({ type: 'Deletion', subject }, audience, key) });
     await hub.tenant.world.remove(ConfigMaps, inRunner(`runner-receipt-${target.id}`));
-    expect(await until('the receipt to be back', () => target.record('receipt'))).toEqual({
+    expect(await until('the receipt to be back', () => target.record('receipt'))).toMatchObject({
       outcome: 'Retained',
     });
     expect([

@@ -38,8 +38,9 @@ export function secrets(hub: Hub) {
       said.push(await world.temporal.workflow.getHandle(workflowId, runId).fetchHistory());
     }
     for (const { kube } of [world, tenant.world]) said.push(await kube.list(Events));
-    for (const { kind } of RESOURCES)
+    for (const { kind } of RESOURCES) {
       said.push((await world.kube.list<any>(kind)).map(({ status }) => status));
+    }
     const text = textIn(said);
 
     expect([...types]).toEqual(
