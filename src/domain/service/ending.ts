@@ -58,6 +58,11 @@ function finalBackupFault({ archive, final }: BackupFacts): Unmet | undefined {
       };
 }
 
+function afterFinalBackup({ backups }: Placement): Ending {
+  const lacking = backups ? finalBackupFault(backups) : blocked('it has no revision');
+  return lacking ? { ...lacking, final: true } : 'Delete';
+}
+
 /** What keeps a plane from destroying anything. */
 export function destructionFault({ phase, failing }: PlaneView): Unmet | undefined {
   if (phase !== 'Active') return blocked(`the plane is ${phase}`);
@@ -80,14 +85,7 @@ export function endingOf(seen: ServiceObservation, placement: Placement): Ending
   if (!admitted && !seen.plan?.spec.allowedDeletionPolicies.includes(deletionPolicy)) {
     return blocked(`the plan does not allow ${deletionPolicy}`);
   }
-  if (deletionPolicy === 'SnapshotAndDelete') {
-    const backups = placement.backups ?? {
-      archive: { fault: 'it has no revision' },
-      final: { state: 'Needed' },
-    };
-    const lacking = finalBackupFault(backups);
-    return destructionFault(plane) ?? (lacking ? { ...lacking, final: true } : 'Delete');
-  }
+  if (deletionPolicy === 'SnapshotAndDelete') return destructionFault(plane) ?? afterFinalBackup(placement);
   if (!service.confirmed) {
     return {
       reason: 'DeletionConfirmationNeeded',

@@ -35,7 +35,6 @@ function check(type: string, fault: Unmet | undefined, otherwise: Unmet): Check 
   return { type, status: fault ? 'False' : 'True', reason, message: plain(message) };
 }
 
-const CONFIGURING = "waiting for the runner to give the engine the bucket's key";
 const ACCEPTED = { reason: 'Accepted', message: 'the plan allows it' };
 
 export function unplacedStatus(service: ServiceFacts, { accepted, placed }: Refusals): ServiceReport {
@@ -139,6 +138,27 @@ export function recordedStanding({ phase, conditions }: ServiceReport): Standing
   return phase && ready && { phase, reason: ready.reason, message: ready.message };
 }
 
+const CONFIGURING = {
+  reason: 'Configuring',
+  message: "waiting for the runner to give the engine the bucket's key",
+};
+
+function reportedFault(
+  { fault, archive }: NonNullable<Standing['backups']>,
+  version: string,
+): Unmet | undefined {
+  if (fault) return { reason: 'ArchivingFailing', message: fault };
+  return archive === version ? undefined : CONFIGURING;
+}
+
+function recordedFault({ service }: ServiceObservation): Unmet | undefined {
+  const recorded = findCondition(service?.status.conditions, 'BackupReady');
+  if (recorded?.reason === 'ArchivingFailing') return recorded;
+  return recorded?.reason === 'Archiving' || recorded?.reason === 'LastBackupFailed'
+    ? undefined
+    : CONFIGURING;
+}
+
 /** `reported` is the runner's word. Where that has not been read, what it last said stands. */
 function backupCheck(seen: ServiceObservation, placement: Placement, reported: Standing['backups']): Check {
   const notReady = (reason: string, message: string) => check('BackupReady', { reason, message }, ACCEPTED);
@@ -148,14 +168,8 @@ function backupCheck(seen: ServiceObservation, placement: Placement, reported: S
   if (store) return notReady('BackupStoreUnreachable', store.message);
   if ('fault' in archive) return notReady('BucketUnavailable', archive.fault);
 
-  const recorded = findCondition(seen.service?.status.conditions, 'BackupReady');
-  if (!reported && recorded && !['Archiving', 'LastBackupFailed'].includes(recorded.reason)) {
-    return recorded.reason === 'ArchivingFailing' ? recorded : notReady('Configuring', CONFIGURING);
-  }
-  if (reported?.fault) return notReady('ArchivingFailing', reported.fault);
-  if (reported ? reported.archive !== archive.version : !recorded) {
-    return notReady('Configuring', CONFIGURING);
-  }
+  const fault = reported ? reportedFault(reported, archive.version) : recordedFault(seen);
+  if (fault) return notReady(fault.reason, fault.message);
   if (last?.phase === 'Failed') return notReady('LastBackupFailed', last.message ?? '');
   const message = last
     ? `the last backup completed at ${last.completedAt ?? ''}`

@@ -58,7 +58,7 @@ export async function playBackups(context: StandInContext, shelves: Shelves): Pr
       jobs.get(pathOf(ref))?.stop();
       jobs.delete(pathOf(ref));
       if (schedule) {
-        const start = async () => void (await startScheduled(kube, schedule));
+        const start = () => startScheduled(kube, schedule).then(() => undefined);
         jobs.set(pathOf(ref), new Cron(schedule.spec.schedule, { utcOffset: 0, catch: true }, start));
       }
       return Promise.resolve();

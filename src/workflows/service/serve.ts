@@ -3,7 +3,12 @@ import { findCondition } from '../../domain/conditions.js';
 import { admit, isAdmitted } from '../../domain/service/admission.js';
 import { isKeyStale } from '../../domain/service/backups.js';
 import { ownPlane } from '../../domain/service/ending.js';
-import type { Placement, ServiceFacts, ServiceObservation } from '../../domain/service/observation.js';
+import type {
+  Placement,
+  PlaneView,
+  ServiceFacts,
+  ServiceObservation,
+} from '../../domain/service/observation.js';
 import { withheld } from '../../domain/service/placement.js';
 import {
   engineStanding,
@@ -71,6 +76,12 @@ async function keepRevision(
   return { ...engineStanding(sight?.state, revision), backups: sight?.state?.backups ?? {} };
 }
 
+/** Instances go on backing up through a revocation's grace. */
+async function followBackups({ failing }: PlaneView, { applied, serviceUID }: Placement): Promise<void> {
+  if (applied && !findCondition(failing, 'ConnectorHealthy'))
+    await remote('Record its backups').recordBackups(serviceUID);
+}
+
 /** One pass over a placed service: take in its edits, keep its revision on the cluster, and say how it stands. */
 export async function serve(
   run: ServiceRun,
@@ -85,10 +96,7 @@ export async function serve(
   const plane = ownPlane(seen, placement);
   const troubled = planeStanding(plane);
   if (troubled) await report(troubled);
-  // Instances go on backing up through a revocation's grace.
-  if (plane?.phase === 'Revoking' && placement.applied && !findCondition(plane.failing, 'ConnectorHealthy')) {
-    await remote('Record its backups').recordBackups(placement.serviceUID);
-  }
+  if (plane?.phase === 'Revoking') await followBackups(plane, placement);
   const revision = placement.deployment?.revision;
   if (plane?.phase !== 'Active' || !revision) {
     return troubled ? undefined : report(PLACING).then(() => undefined);
