@@ -78,8 +78,9 @@ async function keepRevision(
 
 /** Instances go on backing up through a revocation's grace. */
 async function followBackups({ failing }: PlaneView, { applied, serviceUID }: Placement): Promise<void> {
-  if (applied && !findCondition(failing, 'ConnectorHealthy'))
+  if (applied && !findCondition(failing, 'ConnectorHealthy')) {
     await remote('Record its backups').recordBackups(serviceUID);
+  }
 }
 
 /** One pass over a placed service: take in its edits, keep its revision on the cluster, and say how it stands. */
