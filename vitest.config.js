@@ -15,22 +15,27 @@ const onServers = {
   expect: { poll: { timeout: 120_000, interval: 100 } },
 };
 
-export default defineConfig({
+const soak = { name: 'soak', include: ['test/soak/*.soak.ts'], ...onServers };
+
+export default defineConfig(({ mode }) => ({
   test: {
     maxWorkers: 4,
-    projects: [
-      // Projects start in the order of their names, and this one takes longest.
-      { test: { name: 'data-planes', include: ['test/planes/*.test.ts'], ...onServers } },
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
-      {
-        test: {
-          name: 'shared',
-          include: ['test/shared/*.test.ts'],
-          globalSetup: 'test/support/shared-stack.ts',
-          ...onServers,
-        },
-      },
-      { test: { name: 'isolated', include: ['test/isolated/*.test.ts'], ...onServers } },
-    ],
+    projects:
+      mode === 'soak'
+        ? [{ test: soak }]
+        : [
+            // Projects start in the order of their names, and this one takes longest.
+            { test: { name: 'data-planes', include: ['test/planes/*.test.ts'], ...onServers } },
+            { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+            {
+              test: {
+                name: 'shared',
+                include: ['test/shared/*.test.ts'],
+                globalSetup: 'test/support/shared-stack.ts',
+                ...onServers,
+              },
+            },
+            { test: { name: 'isolated', include: ['test/isolated/*.test.ts'], ...onServers } },
+          ],
   },
-});
+}));

@@ -36,6 +36,11 @@ export class Timeline {
     });
   }
 
+  /** Waits until the pod of the release is ready. */
+  async podOf(release: string): Promise<void> {
+    while (!this.#seen.get(release)?.podReady) await sleep(50, undefined, { signal: this.stop });
+  }
+
   /** Waits until the tenant is ready. */
   async of(tenant: string): Promise<Moments> {
     for (;;) {

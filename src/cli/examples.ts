@@ -68,8 +68,7 @@ export async function exampleTenant(stage: Stage): Promise<Identity | undefined>
   return ready === false ? undefined : ready;
 }
 
-/** Publishes the catalog and opts a cluster in. Consent is given once: a grant that was deleted stays deleted. */
-export async function examplePlane(stage: Stage, objectStore: string): Promise<void> {
+export async function exampleCatalog(stage: Stage, objectStore: string): Promise<void> {
   const { kube } = stage.stack.cluster;
   const plan = await kube.get(
     Plans,
@@ -80,6 +79,12 @@ export async function examplePlane(stage: Stage, objectStore: string): Promise<v
   if (plan?.spec.backup?.objectStoreEndpoint?.startsWith('https://127.0.0.1:')) {
     await kube.patch(Plans, plan, { spec: { backup: { objectStoreEndpoint: objectStore } } });
   }
+}
+
+/** Publishes the catalog and opts a cluster in. Consent is given once: a grant that was deleted stays deleted. */
+export async function examplePlane(stage: Stage, objectStore: string): Promise<void> {
+  const { kube } = stage.stack.cluster;
+  await exampleCatalog(stage, objectStore);
   const { uid } = (await apply(stage, 'cluster.yaml')).metadata;
   await apply(stage, 'bucket.yaml');
   const registration = (await kube.get(Planes, { name: SERVICES_NAME.plane.of(uid) }))?.status?.registration;

@@ -5,6 +5,7 @@ import type { Draft, KubeObject, Metadata, Ref } from '../api/objects.js';
 import type { Credentials } from './credentials.js';
 import { apiRoot, Discovery } from './discovery.js';
 import { hasStatus, UnservedError } from './errors.js';
+import { Mirror } from './mirror.js';
 import { RecentReads } from './recent.js';
 import { Transport, type Request, type Scope } from './transport.js';
 
@@ -42,7 +43,8 @@ const WRITER = { fieldManager: MANAGER };
 export class Kube {
   readonly transport: Transport;
   readonly discovery: Discovery;
-  readonly recent = new RecentReads();
+  #recent?: RecentReads;
+  #mirror?: Mirror;
 
   constructor(
     private readonly credentials: Credentials,
@@ -50,6 +52,15 @@ export class Kube {
   ) {
     this.transport = new Transport(credentials, scope);
     this.discovery = new Discovery(this.transport);
+  }
+
+  // Made when first used, since most clients last for a few requests.
+  get recent(): RecentReads {
+    return (this.#recent ??= new RecentReads());
+  }
+
+  get mirror(): Mirror {
+    return (this.#mirror ??= new Mirror());
   }
 
   /** The same cluster, where a write is judged and not stored. */
@@ -222,7 +233,7 @@ export class Kube {
 }
 
 /** Runs a read and the write that rests on it again, for as long as others get in between. */
-export function retryingConflicts<T>(readThenWrite: () => Promise<T>): Promise<T> {
+export function retryingConflicts<T>(readThenWrite: (attempt: number) => Promise<T>): Promise<T> {
   return pRetry(readThenWrite, {
     retries: 6,
     minTimeout: 10,

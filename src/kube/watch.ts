@@ -26,6 +26,8 @@ export interface WatchSpec<T extends KubeObject, S> {
   onSynced?: () => void;
   /** The kind's CRD may be missing without that being a problem of the watch. */
   optional?: boolean;
+  /** Keeps its objects in the client's mirror. */
+  mirrored?: boolean;
 }
 
 export interface WatchContext {
@@ -126,6 +128,7 @@ export class Watch<T extends KubeObject, S> {
         silence.refresh();
         this.#heardAt = Date.now();
         if (type !== 'BOOKMARK') kube.recent.forget(this.spec.kind, object.metadata);
+        if (type === 'DELETED' && this.spec.mirrored) kube.mirror.forget(this.spec.kind, object.metadata);
         if (type === 'DELETED') this.#drop(pathOf(object.metadata));
         else if (type !== 'BOOKMARK') this.#put(object, type === 'ADDED');
         this.#version = object.metadata.resourceVersion;
@@ -147,6 +150,7 @@ export class Watch<T extends KubeObject, S> {
 
   #fail(error: unknown, stop: AbortSignal): void {
     if (stop.aborted) return;
+    if (this.spec.mirrored) this.context.kube.mirror.forget(this.spec.kind);
     // After a lost connection the watch can go on where it was. After an answer that refuses it (410 when the
     // version is too old, 504 when etcd was restored to an earlier one), only a list finds what was missed.
     if (!hasStatus(error, 0, 429)) this.#version = undefined;
@@ -165,6 +169,7 @@ export class Watch<T extends KubeObject, S> {
 
   #put(object: T, justCreated = false): void {
     const path = pathOf(object.metadata);
+    if (this.spec.mirrored) this.context.kube.mirror.put(this.spec.kind, object);
     const after = this.spec.summarize(object);
     if (after === undefined || this.#known.get(path)?.uid !== object.metadata.uid) this.#drop(path);
     if (after === undefined) return;

@@ -21,6 +21,10 @@ export class WakeUpQueue {
     private readonly log: Logger,
   ) {}
 
+  get started(): boolean {
+    return this.#stop !== undefined;
+  }
+
   add(key: string): void {
     this.#waiting.add(key);
     this.#spawn();

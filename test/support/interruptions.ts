@@ -3,7 +3,7 @@ import { onTestFinished } from 'vitest';
 import { Turns } from '../../src/domain/turns.js';
 import { accessAs } from '../../src/sandbox/accounts.js';
 import type { Hub } from './hub.js';
-import { isWrite, startProxy, type Proxy } from './proxy.js';
+import { isWrite, loseAnswer, startProxy, type Proxy } from './proxy.js';
 import { inRunner, type Site } from './site.js';
 
 const EVERY_WRITE = Boolean(process.env.TENURE_TEST_KILLS);
@@ -15,23 +15,13 @@ const kills = (process: 'worker' | 'runner', write: number) =>
 /** Lets each write through, but for its answer, the first time that it is made to an address. */
 function afterEachWrite(proxy: Proxy, interrupt: () => void) {
   const seen = new Set<string>();
-  return proxy.intercept(
-    (call) => {
-      const key = call.method + call.url;
-      const fresh =
-        isWrite(call) && !/dryRun|events|runner-report|servicedataplanes/.test(call.url) && !seen.has(key);
-      seen.add(key);
-      return fresh;
-    },
-    (response, forward) => {
-      response.writeHead = () => {
-        interrupt();
-        return response.destroy();
-      };
-      response.flushHeaders = () => undefined;
-      forward();
-    },
-  );
+  return proxy.intercept((call) => {
+    const key = call.method + call.url;
+    const fresh =
+      isWrite(call) && !/dryRun|events|runner-report|servicedataplanes/.test(call.url) && !seen.has(key);
+    seen.add(key);
+    return fresh;
+  }, loseAnswer(interrupt));
 }
 
 /** Interrupts the worker and the runner after each write that they make, until `end`. */

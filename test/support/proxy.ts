@@ -24,6 +24,18 @@ interface Rule {
 
 export const isWrite = ({ method }: Call) => method !== 'GET';
 
+/** A rule's handler that lets the request take effect, and drops the connection in the place of its answer. */
+export const loseAnswer =
+  (onLost?: () => void): Rule['handle'] =>
+  (response, forward) => {
+    response.writeHead = () => {
+      onLost?.();
+      return response.destroy();
+    };
+    response.flushHeaders = () => undefined;
+    forward();
+  };
+
 /**
  * Stands between the worker, with its Helm, and the real API server whose files are in `folder`: it records
  * requests, and holds or answers some. With `bypass` it only passes bytes on while it has no rule, which takes far less

@@ -75,7 +75,7 @@ export function tellTenant(
   );
 }
 
-const HEARTBEAT_MS = 2000;
+const HEARTBEAT_MS = 5000;
 
 /** Runs `work` with heartbeats, which is how Temporal learns of a dead worker and how a cancellation gets here. */
 export async function heartbeating<T>(work: (cancelled: AbortSignal) => Promise<T>): Promise<T> {

@@ -30,6 +30,8 @@ export interface Subject extends Clients {
   tenant: Tenant;
   plan: Blueprint;
   reader: Reader;
+  /** Nothing has been made for it yet, so a step may create without looking first. If that conflicts, it looks. */
+  presumedNew?: boolean;
 }
 
 export const DONE: Outcome = { state: 'Done' };
@@ -60,9 +62,10 @@ export async function current(
 /** An activity that works from a fresh read of the Tenant, so that it does nothing when it runs late. */
 export function step(clients: Clients, work: (subject: Subject) => Promise<Outcome>) {
   return (ref: TenantRef): Promise<Outcome> =>
-    retryingConflicts(async () => {
+    retryingConflicts(async (attempt) => {
       const tenant = await current(clients, ref);
-      return tenant ? work(subjectOf(clients, tenant)) : SUPERSEDED;
+      const presumedNew = attempt === 1 && tenant?.status?.phase === 'Pending';
+      return tenant ? work({ ...subjectOf(clients, tenant), presumedNew }) : SUPERSEDED;
     });
 }
 

@@ -28,8 +28,10 @@ type Held = Item & { holding: Holding };
 export async function observeTenant(clients: Clients, name: string): Promise<Observation> {
   const tenant = await clients.kube.get(Tenants, { name });
   if (!tenant) return { state: 'Gone' };
-  const subject = snapshot(subjectOf(clients, tenant));
-  return tenant.metadata.deletionTimestamp ? observeDeleting(subject) : observeLive(subject);
+  const subject = subjectOf(clients, tenant);
+  return tenant.metadata.deletionTimestamp
+    ? observeDeleting(snapshot(subject))
+    : observeLive(snapshot(subject, { mirrored: true }));
 }
 
 export async function isDeleted({ kube }: Clients, { name, uid }: TenantRef): Promise<boolean> {

@@ -47,15 +47,20 @@ async function converge(subject: Subject, planned: Planned, actual: Specified | 
   await noteRepair(subject, `${planned.kind.kind} ${pathOf(planned)}`, written);
 }
 
+const existing = async ({ kube, presumedNew }: Subject, planned: Planned) =>
+  presumedNew && planned.spec ? undefined : kube.get(planned.kind, planned);
+
 /** For an object in the tenant's namespace, where what bears its name is the tenant's. */
 export async function ensure(subject: Subject, planned: Planned): Promise<Outcome> {
-  await converge(subject, planned, await subject.kube.get(planned.kind, planned));
+  await converge(subject, planned, await existing(subject, planned));
   return DONE;
 }
 
 export async function ensureNamespace(subject: Subject): Promise<Outcome> {
   const { kube, plan } = subject;
-  const { holding, namespace } = await ownNamespace(subject);
+  const { holding, namespace } = subject.presumedNew
+    ? { holding: holdingOfObject(subject, plannedEntry(subject, 'Namespace'), undefined) }
+    : await ownNamespace(subject);
   refuseForeign(holding);
   const metadata = namespace && namespaceRepair(plan, namespace);
   if (!namespace) {

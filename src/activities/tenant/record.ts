@@ -17,7 +17,9 @@ async function write(
   seen: Seen,
   change: (tenant: Tenant) => Promise<Tenant>,
 ): Promise<Written> {
-  const tenant = await current(clients, seen.ref);
+  const mirrored = clients.kube.mirror.get(Tenants, seen.ref);
+  const tenant =
+    mirrored?.metadata.resourceVersion === seen.resourceVersion ? mirrored : await current(clients, seen.ref);
   if (tenant?.metadata.resourceVersion !== seen.resourceVersion) return SUPERSEDED;
   try {
     const { metadata, status } = await change(tenant);

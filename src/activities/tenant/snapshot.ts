@@ -9,9 +9,9 @@ import { ownNamespace } from './holdings.js';
 
 /**
  * The subject, for one observation: each object is read once, and a namespace that is absent or someone else's
- * counts as empty without being looked into.
+ * counts as empty without being looked into. With `mirrored`, an object that a watch has brought is not read at all.
  */
-export function snapshot(subject: Subject): Subject {
+export function snapshot(subject: Subject, { mirrored = false } = {}): Subject {
   const { kube, plan } = subject;
   const reads = new Map<string, Promise<unknown>>();
   const hidden = async (namespace?: string) =>
@@ -21,7 +21,8 @@ export function snapshot(subject: Subject): Subject {
     async getIfDefined<T extends KubeObject>(kind: Kind<T>, ref: Ref) {
       if (await hidden(ref.namespace)) return undefined;
       const key = [resourceName(kind), kind.metadataOnly, pathOf(ref)].join(' ');
-      if (!reads.has(key)) reads.set(key, kube.getIfDefined(kind, ref));
+      const known = mirrored ? kube.mirror.get(kind, ref) : undefined;
+      if (!reads.has(key)) reads.set(key, known ? Promise.resolve(known) : kube.getIfDefined(kind, ref));
       return reads.get(key) as Promise<T | undefined>;
     },
     list: async (kind, selection) => ((await hidden(selection?.namespace)) ? [] : kube.list(kind, selection)),

@@ -15,6 +15,7 @@ export interface Vigil {
 const SHORTEST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 15_000;
 const FAILING_PAUSE_MS = 5000;
+const WHOLE_LOOK_MS = 55_000;
 
 /** A report may be of any age, so the first sight of one proves nothing; what was recorded stands for a while. */
 export function hear(vigil: Vigil, beat: string, known: Findings, now: number): Vigil {
@@ -34,6 +35,10 @@ export const isDown = (
   now: number,
 ): boolean =>
   !findCondition(known.conditions, 'ConnectorHealthy', 'True') || now >= failingSince + suspendAfterMs;
+
+/** On a plane that has been quiet for a while, the runner's report alone will do for three looks in four. */
+export const mayGlance = ({ stirredAt }: Vigil, lookedAt: number, now: number): boolean =>
+  now - stirredAt > WHOLE_LOOK_MS && now - lookedAt < WHOLE_LOOK_MS;
 
 export function pauseMs(
   vigil: Vigil,

@@ -5,6 +5,7 @@ import { identityOf } from '../../domain/tenant/identity.js';
 import { reportIn } from '../../domain/tenant/status.js';
 import { Watch, type Change, type WatchContext } from '../../kube/watch.js';
 import { Grouped } from '../grouped.js';
+import type { Pacer } from './pacer.js';
 
 interface Summary {
   name: string;
@@ -12,6 +13,15 @@ interface Summary {
   generation?: number;
   hasFinalizer: boolean;
   reason?: TenantReason;
+  /** `New` until it has come as far as Helm, and `Settled` while it is Ready for its present spec. */
+  stage: 'New' | 'Busy' | 'Settled';
+}
+
+function stageOf({ metadata, status }: Tenant): Summary['stage'] {
+  const { phase = 'Pending', observedGeneration } = status ?? {};
+  if (metadata.deletionTimestamp) return 'Busy';
+  if (phase === 'Pending') return 'New';
+  return phase === 'Ready' && observedGeneration === metadata.generation ? 'Settled' : 'Busy';
 }
 
 const summarize = (tenant: Tenant): Summary => ({
@@ -19,6 +29,7 @@ const summarize = (tenant: Tenant): Summary => ({
   generation: tenant.metadata.generation,
   hasFinalizer: tenant.metadata.finalizers?.includes(TENANT_FINALIZER) ?? false,
   reason: reportIn(tenant.status)?.reason,
+  stage: stageOf(tenant),
 });
 
 /** Tenure's own writes, of the finalizer and the status, are no news. Losing either is. */
@@ -35,9 +46,16 @@ export class TenantDirectory {
 
   constructor(
     context: WatchContext,
-    private readonly onWake: (name: string) => void,
+    private readonly pacer: Pacer,
+    /** While the first lists come in, everything seems to be news. */
+    private readonly isStarting: () => boolean,
   ) {
-    this.watch = new Watch(context, { kind: Tenants, summarize, onChange: this.#changed.bind(this) });
+    this.watch = new Watch(context, {
+      kind: Tenants,
+      mirrored: true,
+      summarize,
+      onChange: this.#changed.bind(this),
+    });
   }
 
   has(name: string): boolean {
@@ -52,13 +70,13 @@ export class TenantDirectory {
   wake({ tenant, namespace }: { tenant?: string; namespace?: string }): void {
     const candidates =
       namespace === undefined ? [tenant ?? ''] : this.#byNamespace.get(namespace).map(({ name }) => name);
-    for (const name of candidates) if ((tenant ?? name) === name && this.has(name)) this.onWake(name);
+    for (const name of candidates) if ((tenant ?? name) === name && this.has(name)) this.#wake(name);
   }
 
   /** Every tenant, or those that are held up for one of the reasons. */
   wakeAll(reasons?: readonly TenantReason[]): void {
     for (const { name, reason } of this.watch.summaries()) {
-      if (!reasons || (reason && reasons.includes(reason))) this.onWake(name);
+      if (!reasons || (reason && reasons.includes(reason))) this.#wake(name, true);
     }
   }
 
@@ -66,6 +84,14 @@ export class TenantDirectory {
     const { before, after } = change;
     this.#byNamespace.replace(before, after);
     const name = (after ?? before)?.name;
-    if (name && isNews(change)) this.onWake(name);
+    if (name && after?.stage !== 'New') this.pacer.arrived(name);
+    if (name && isNews(change)) this.#wake(name);
+  }
+
+  #wake(name: string, routine = this.isStarting()): void {
+    const stage = this.watch.get(name)?.stage;
+    if (stage === 'New') this.pacer.newcomer(name);
+    else if (stage === 'Settled' && routine) this.pacer.routine(name);
+    else this.pacer.urgent(name);
   }
 }

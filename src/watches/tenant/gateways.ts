@@ -10,6 +10,7 @@ import type { TenantDirectory } from './directory.js';
 const only = ({ namespace, name }: NamespacedRef) => ({
   kind: Gateways,
   optional: true,
+  mirrored: true,
   selection: { namespace, fieldSelector: `metadata.name=${name}` },
 });
 

@@ -8,6 +8,7 @@ import { WakeUpQueue } from '../queue.js';
 import { TenantDirectory } from './directory.js';
 import { gatewayWatches } from './gateways.js';
 import { tenantObjectWatches } from './objects.js';
+import { Pacer } from './pacer.js';
 
 export function tenantWatches(context: WatchContext, platform: Platform, starter: Starter): WatchGroup {
   const queue = new WakeUpQueue(
@@ -15,11 +16,17 @@ export function tenantWatches(context: WatchContext, platform: Platform, starter
       tenants.has(name) ? starter.wake(tenantStart(name)) : starter.wakeIfRunning(NAME.workflow.of(name)),
     context.log,
   );
-  const tenants: TenantDirectory = new TenantDirectory(context, queue.add.bind(queue));
+  const pacer = new Pacer(queue.add.bind(queue));
+  const tenants: TenantDirectory = new TenantDirectory(context, pacer, () => !queue.started);
   const watches = [
     tenants.watch,
     ...tenantObjectWatches(context, tenants, platform),
     ...gatewayWatches(context, tenants, platform),
   ];
-  return watchGroup(watches, queue, () => tenants.names().map(tenantStart));
+  return watchGroup(watches, queue, () =>
+    tenants
+      .names()
+      .filter((name) => !pacer.isWaiting(name))
+      .map(tenantStart),
+  );
 }

@@ -15,7 +15,7 @@ import {
   TLSRoutes,
   type Kind,
 } from '../../api/kinds.js';
-import { MANAGER, NAME, REFERENCE_GRANT } from '../../api/names.js';
+import { MANAGER, NAME, pathOf, REFERENCE_GRANT } from '../../api/names.js';
 import type { KubeObject, Specified, Workload } from '../../api/objects.js';
 import { findCondition } from '../../domain/conditions.js';
 import { routeOpinion } from '../../domain/tenant/gateway.js';
@@ -36,6 +36,7 @@ interface Trace {
   facts: unknown;
   /** The workflow is waiting for the next change, short of its deletion, and will see it for itself. */
   awaited?: boolean;
+  rollingOut?: boolean;
 }
 
 interface Interest<T extends KubeObject> {
@@ -46,6 +47,8 @@ interface Interest<T extends KubeObject> {
   expected?: (created: T) => boolean;
   /** Its going, which may come an hour after it mattered, is no news. */
   passing?: true;
+  /** Only for a kind of which every change that a look could notice is news. */
+  mirrored?: true;
 }
 
 const justMade = ({ metadata }: KubeObject): boolean =>
@@ -80,9 +83,10 @@ type Follow = ReturnType<typeof follower>;
 
 const follower =
   (context: WatchContext, tenants: TenantDirectory) =>
-  <T extends KubeObject>({ kind, selection, trace, expected, passing }: Interest<T>) =>
+  <T extends KubeObject>({ kind, selection, trace, expected, passing, mirrored }: Interest<T>) =>
     new Watch<T, Trace>(context, {
       ...tracing(kind, trace, selection),
+      mirrored,
       onChange({ before, after, created }) {
         const foreseen = after ? (before?.awaited ?? (created && expected?.(created))) : passing;
         if (before?.facts === after?.facts || foreseen) return;
@@ -97,6 +101,7 @@ const follower =
 const hostWatches = (follow: Follow) => [
   follow({
     kind: Namespaces,
+    mirrored: true,
     expected: justMade,
     trace: ({ metadata: { name, labels, ownerReferences, deletionTimestamp, finalizers }, status }) => {
       const holding = status?.conditions?.filter((it) => it.status === 'True').map((it) => it.message);
@@ -108,12 +113,14 @@ const hostWatches = (follow: Follow) => [
   }),
   follow({
     kind: ResourceQuotas,
+    mirrored: true,
     expected: justMade,
     // Anyone's quota in the namespace can be what holds a pod up.
     trace: (it) => ({ namespace: it.metadata.namespace, facts: shape(it) }),
   }),
   follow({
     kind: LimitRanges,
+    mirrored: true,
     expected: justMade,
     trace: (it) => inside(it, NAME.limitRange.baseOf(it.metadata.name), shape(it)),
   }),
@@ -122,7 +129,8 @@ const hostWatches = (follow: Follow) => [
 function traceWorkload(workload: Workload): Trace {
   const { namespace, generation, deletionTimestamp } = workload.metadata;
   const refusal = findCondition(workload.status?.conditions, 'ReplicaFailure', 'True')?.message;
-  return { namespace, facts: [generation, deletionTimestamp, isRolledOut(workload), refusal] };
+  const rollingOut = !isRolledOut(workload);
+  return { namespace, rollingOut, facts: [generation, deletionTimestamp, rollingOut, refusal] };
 }
 
 const isInstalling = (secret: KubeObject): boolean => recordOf(secret)?.status === 'pending-install';
@@ -133,18 +141,28 @@ function traceSecret(secret: KubeObject): Trace | undefined {
   return trace && { ...trace, awaited: isInstalling(secret) };
 }
 
+function workloadWatches(follow: Follow) {
+  const statefulSets = follow({ kind: StatefulSets, expected: () => true, trace: traceWorkload });
+  /** A kubeconfig counts only once its control plane has rolled out, and that is news of its own. */
+  const isEarly = ({ metadata: { namespace, name } }: KubeObject) =>
+    statefulSets.get(pathOf({ namespace, name: NAME.kubeconfig.baseOf(name) ?? '' }))?.rollingOut ?? false;
+  return [
+    statefulSets,
+    follow({ kind: Deployments, expected: () => true, trace: traceWorkload }),
+    follow({
+      kind: metadataOf(Secrets),
+      expected: (it) => isInstalling(it) || isEarly(it),
+      trace: traceSecret,
+    }),
+  ];
+}
+
 const controlPlaneWatches = (follow: Follow) => [
-  follow({ kind: StatefulSets, expected: () => true, trace: traceWorkload }),
-  follow({ kind: Deployments, expected: () => true, trace: traceWorkload }),
+  ...workloadWatches(follow),
   follow({
     kind: metadataOf(Services),
     expected: () => true,
     trace: (it) => inside(it, it.metadata.name, 'exists'),
-  }),
-  follow({
-    kind: metadataOf(Secrets),
-    expected: isInstalling,
-    trace: traceSecret,
   }),
   follow({
     kind: Pods,
@@ -166,12 +184,14 @@ const controlPlaneWatches = (follow: Follow) => [
 const apiWatches = (follow: Follow, { gateway }: ApiExposure) => [
   follow({
     kind: ReferenceGrants,
+    mirrored: true,
     selection: { fieldSelector: `metadata.name=${REFERENCE_GRANT}` },
     expected: justMade,
     trace: (it) => ({ namespace: it.metadata.namespace, facts: shape(it) }),
   }),
   follow({
     kind: TLSRoutes,
+    mirrored: true,
     selection: { namespace: gateway.namespace },
     expected: justMade,
     trace: (it) => ({
@@ -184,6 +204,7 @@ const apiWatches = (follow: Follow, { gateway }: ApiExposure) => [
 const appsWatches = (follow: Follow, { gateway }: AppsExposure) => [
   follow({
     kind: Certificates,
+    mirrored: true,
     selection: { namespace: gateway.namespace },
     expected: justMade,
     trace: (it) => ({ tenant: NAME.certificate.baseOf(it.metadata.name), facts: shape(it) }),

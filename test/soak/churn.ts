@@ -1,0 +1,100 @@
+/** What tenants do meanwhile. Nothing here waits for a result. */
+import { Tenants } from '../../src/api/kinds.js';
+import { Grants, ManagedServices, ServiceBackups } from '../../src/api/services/kinds.js';
+import type { Hub } from '../support/hub.js';
+import { Operation, restoreOf } from '../support/operation.js';
+import { Service } from '../support/service.js';
+import type { Site } from '../support/site.js';
+import { withEnv } from '../support/world.js';
+import type { Dice } from './dice.js';
+
+export const PREFIX = 'soak-';
+const AT_MOST = { tenants: 4, services: 4 };
+const POLICIES = ['Retain', 'Delete', 'SnapshotAndDelete'];
+
+export class Churn {
+  /** The UIDs of the services whose deletion asked for their data to be destroyed. */
+  readonly doomed = new Set<string>();
+  /** For each tenant, how many specs it has had. */
+  readonly specs = new Map<string, number>();
+  #serial = 0;
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly site: Site,
+    private readonly dice: Dice,
+  ) {}
+
+  #name = () => `${PREFIX}${++this.#serial}`;
+
+  async tenants() {
+    const all = await this.hub.world.kube.list(Tenants);
+    return all.filter(({ metadata }) => metadata.name.startsWith(PREFIX) && !metadata.deletionTimestamp);
+  }
+
+  services(): Promise<any[]> {
+    return this.hub.world.kube.list(ManagedServices, { namespace: this.site.project });
+  }
+
+  async stir(what?: 'Helm') {
+    if (what || this.dice.below(2) === 0) await this.#tenant(what !== undefined);
+    if (!what) await this.#service();
+    const granted = (await this.hub.world.kube.list(Grants, { namespace: this.site.project })).length > 0;
+    if (this.dice.below(granted ? 16 : 3) === 0) await (granted ? this.revoke() : this.grant());
+  }
+
+  grant() {
+    return this.site.grant(this.#name());
+  }
+
+  async revoke() {
+    const grants = await this.hub.world.kube.list(Grants, { namespace: this.site.project });
+    for (const { metadata } of grants) await this.site.revoke(metadata.name);
+  }
+
+  async #tenant(needsHelm: boolean) {
+    const { world } = this.hub;
+    const alive = await this.tenants();
+    const chosen = this.dice.pick(alive)?.metadata.name;
+    const creates = !chosen || this.dice.below(AT_MOST.tenants) >= alive.length;
+    const name = creates ? this.#name() : chosen;
+    if (!creates && !needsHelm && this.dice.below(2) === 0) return world.delete(name);
+    this.specs.set(name, (this.specs.get(name) ?? 0) + 1);
+    return creates ? world.create(name) : world.change(name, withEnv(this.#name()));
+  }
+
+  async #service() {
+    const { world } = this.hub;
+    const namespace = this.site.project;
+    const alive = (await this.services()).filter(({ metadata }) => !metadata.deletionTimestamp);
+    const chosen = this.dice.pick(alive);
+    if (!chosen || this.dice.below(2 * AT_MOST.services) >= alive.length + AT_MOST.services) {
+      const name = this.#name();
+      const confirmed = { 'services.kube-dc.com/confirm-delete': name };
+      return new Service(this.hub, { namespace, name }).create(
+        { deletionPolicy: this.dice.pick(POLICIES) },
+        confirmed,
+      );
+    }
+    const service = new Service(this.hub, { namespace, name: chosen.metadata.name });
+    const backup = this.dice.pick(await world.kube.list(ServiceBackups, { namespace }));
+    const action = chosen.status?.phase === 'Retained' ? 0 : this.dice.below(5);
+    if (action === 0 || alive.length > AT_MOST.services) return this.delete(chosen);
+    if (action === 1) return service.change({ topology: { instances: 1 + this.dice.below(3) } });
+    if (action === 2 && backup) {
+      const source = { namespace, name: backup.spec.serviceRef.name };
+      return Operation.create(
+        world,
+        source,
+        this.#name(),
+        restoreOf({ name: backup.metadata.name }, this.#name()),
+      );
+    }
+    return Operation.create(world, service.ref, this.#name(), { type: 'Backup' });
+  }
+
+  delete({ metadata, spec }) {
+    if (spec.deletionPolicy !== 'Retain') this.doomed.add(metadata.uid);
+    return this.hub.world.remove(ManagedServices, metadata);
+  }
+}

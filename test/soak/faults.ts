@@ -1,0 +1,110 @@
+/** Each fault ends by itself, and says whether it met anything. */
+import { readFile, rm } from 'node:fs/promises';
+import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Hub } from '../support/hub.js';
+import { isWrite, loseAnswer, type Call, type Proxy } from '../support/proxy.js';
+import type { Site } from '../support/site.js';
+import type { Dice } from './dice.js';
+
+const PATIENCE_MS = 5000;
+/** Longer than a request may take. */
+const STALL_MS = 11_000;
+
+async function descendants(pid: number | string | undefined): Promise<string[]> {
+  const children = await readFile(`/proc/${pid}/task/${pid}/children`, 'utf8').catch(() => '');
+  const all = children.split(' ').filter(Boolean);
+  return [...all, ...(await Promise.all(all.map(descendants))).flat()];
+}
+
+export function faults(hub: Hub, site: Site, dice: Dice, stir: (what?: 'Helm') => Promise<unknown>) {
+  const { temporal, cluster, worker } = hub.stack;
+
+  /** Spoils the next few matching requests, to the hub or to the plane. */
+  async function spoil(matches: (call: Call) => boolean, handle: Parameters<Proxy['intercept']>[1]) {
+    const wanted = 1 + dice.below(4);
+    let spoiled = 0;
+    const rules = (dice.below(3) === 0 ? [hub.proxy, site.link] : [hub.proxy]).map((proxy) =>
+      proxy.intercept((call) => spoiled < wanted && matches(call) && ++spoiled > 0, handle),
+    );
+    await stir();
+    for (const giveUpAt = Date.now() + PATIENCE_MS; spoiled < wanted && Date.now() < giveUpAt;)
+      await sleep(50);
+    for (const remove of rules) remove();
+    return spoiled > 0;
+  }
+  const anyRequest = ({ url }: Call) => !url.includes('watch=true');
+  const refuse = (code: number, reason: string) => (response: ServerResponse) =>
+    response
+      .writeHead(code, { 'content-type': 'application/json', ...(code === 429 && { 'retry-after': '1' }) })
+      .end(
+        JSON.stringify({
+          kind: 'Status',
+          apiVersion: 'v1',
+          status: 'Failure',
+          code,
+          reason,
+          message: reason,
+        }),
+      );
+
+  /** In the middle of some work. */
+  async function interrupt(stop: () => Promise<unknown>, start: () => unknown) {
+    await stir();
+    await sleep(dice.below(1200));
+    await stop();
+    await start();
+    return true;
+  }
+  const wipe = async () => {
+    await temporal.daemon.stop(0);
+    await Promise.all(['', '-wal', '-shm'].map((suffix) => rm(temporal.database + suffix, { force: true })));
+  };
+
+  async function killHelm() {
+    const writing = hub.proxy.hold((call) => call.byHelm && isWrite(call));
+    await stir('Helm');
+    await Promise.race([writing.reached, sleep(3 * PATIENCE_MS)]);
+    let killed = false;
+    for (const pid of await descendants(worker.pid)) {
+      if ((await readFile(`/proc/${pid}/comm`, 'utf8').catch(() => '')) !== 'helm\n') continue;
+      killed = await Promise.resolve(Number(pid))
+        .then((id) => process.kill(id, 'SIGKILL'))
+        .catch(() => killed);
+    }
+    writing.release();
+    return killed;
+  }
+
+  const runner = () => hub.tenant.managed.runner;
+  return {
+    'worker killed': () =>
+      interrupt(
+        () => hub.killWorker(),
+        () => hub.startWorker(),
+      ),
+    'Helm killed': killHelm,
+    'runner killed': () =>
+      interrupt(
+        async () => runner()?.stop(0),
+        () => runner()?.launch(),
+      ),
+    'Temporal restarted': () =>
+      interrupt(
+        () => temporal.daemon.stop(0),
+        () => temporal.daemon.start(),
+      ),
+    'Temporal wiped': () => interrupt(wipe, () => temporal.daemon.start()),
+    'API server restarted': () =>
+      interrupt(
+        () => cluster.apiServer.stop(0),
+        () => cluster.apiServer.start(),
+      ),
+    'replies lost': () => spoil(isWrite, loseAnswer()),
+    '409': () => spoil(isWrite, refuse(409, 'Conflict')),
+    '429': () => spoil(anyRequest, refuse(429, 'TooManyRequests')),
+    '500': () => spoil(anyRequest, refuse(500, 'InternalError')),
+    stall: () =>
+      spoil(anyRequest, (_response, forward) => setTimeout(forward, dice.below(2) ? STALL_MS : 2000).unref()),
+  };
+}

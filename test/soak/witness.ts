@@ -1,0 +1,45 @@
+import { pino } from 'pino';
+import type { Kind } from '../../src/api/kinds.js';
+import { Dispositions, Planes } from '../../src/api/services/kinds.js';
+import { Watch } from '../../src/kube/watch.js';
+import type { World } from '../support/world.js';
+
+const LATER = { Active: /./, Retained: /Destroyed/, RemoteOutcomeUnknown: /Destroyed/ };
+
+/** Follows a Project's plane and dispositions throughout, and notes each change that must never happen. */
+export function witness({ kube }: World, project: string, stop: AbortSignal) {
+  const wrongs: string[] = [];
+  const phases = new Set<string>();
+  const follow = (kind: Kind<any>, summarize, judge: (before: any, after: any) => unknown) =>
+    void new Watch<any, any>(
+      { kube, log: pino({ enabled: false }), periodMs: 20_000 },
+      {
+        kind,
+        summarize,
+        onChange({ before, after }) {
+          if (before && after && judge(before, after)) wrongs.push(JSON.stringify({ before, after }));
+        },
+      },
+    ).run(stop);
+
+  follow(
+    Planes,
+    ({ spec, status }) => (spec.source.namespace === project ? status?.registration : undefined),
+    (before, after) => {
+      phases.add(after.phase);
+      const same = before.generation === after.generation && before.grantRef?.uid === after.grantRef?.uid;
+      const moved = (read) => same && read(before) && read(after) && read(before) !== read(after);
+      return (
+        after.generation < before.generation ||
+        moved((it) => it.revocation?.deadline) ||
+        moved((it) => it.terminalAt)
+      );
+    },
+  );
+  follow(
+    Dispositions,
+    ({ spec, status }) => (spec.project === project ? status : undefined),
+    ({ outcome = 'Active' }, after) => after.outcome !== outcome && !LATER[outcome]?.test(after.outcome),
+  );
+  return { wrongs, phases };
+}
