@@ -1,16 +1,17 @@
-/** Writes the CRDs from their zod schemas. With `--check` it writes nothing, and fails if one is out of date. */
+/**
+ * Writes the CRDs, and the chart's values schema and reference, from their zod schemas. With `--check` it writes
+ * nothing, and fails if one is out of date.
+ */
 import { readFile, writeFile } from 'node:fs/promises';
-import { stringify } from 'yaml';
+import { format, resolveConfig } from 'prettier';
+import { parse, stringify } from 'yaml';
 import { definitionOf } from '../src/api/definition.js';
 import { RESOURCES } from '../src/api/resources.js';
+import { valuesReference, valuesSchema } from './chart-values.js';
 
 const HEADER = '# Generated from src/api by `npm run generate`.\n';
 
-for (const resource of RESOURCES) {
-  const path = `deploy/chart/templates/crds/${resource.kind.plural}.yaml`;
-  const text =
-    HEADER +
-    stringify(definitionOf(resource), { aliasDuplicateObjects: false, version: '1.1', lineWidth: 0 });
+async function emit(path: string, text: string): Promise<void> {
   if (!process.argv.includes('--check')) {
     await writeFile(path, text);
   } else if (text !== (await readFile(path, 'utf8').catch(() => ''))) {
@@ -18,3 +19,19 @@ for (const resource of RESOURCES) {
     process.exitCode = 1;
   }
 }
+
+const emitFormatted = async (filepath: string, text: string) =>
+  emit(filepath, await format(text, { ...(await resolveConfig(filepath)), filepath }));
+
+for (const resource of RESOURCES) {
+  await emit(
+    `deploy/chart/templates/crds/${resource.kind.plural}.yaml`,
+    HEADER +
+      stringify(definitionOf(resource), { aliasDuplicateObjects: false, version: '1.1', lineWidth: 0 }),
+  );
+}
+await emitFormatted('deploy/chart/values.schema.json', JSON.stringify(valuesSchema()));
+await emitFormatted(
+  'docs/chart.md',
+  valuesReference(parse(await readFile('deploy/chart/values.yaml', 'utf8'))),
+);

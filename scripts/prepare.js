@@ -1,4 +1,7 @@
-/** Makes a checkout ready to run: installs the dependencies and builds, each only if it is out of date. */
+/**
+ * Makes a checkout ready to run: installs the dependencies and builds, each only if it is out of date. npm also runs
+ * it before it packs, and when it installs from git. It writes to standard error, since scripts read npm's output.
+ */
 import { spawnSync } from 'node:child_process';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,19 +15,28 @@ const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?
  * @param {string[]} args
  */
 function run(step, program, args) {
-  console.log(step);
-  const { status } = spawnSync(program, args, { stdio: 'inherit' });
+  console.error(step);
+  const { status } = spawnSync(program, args, { stdio: ['ignore', 2, 2] });
   if (status !== 0) process.exit(status ?? 1);
 }
 
 const installed = join('node_modules', '.package-lock.json');
-if (changedAt(installed) < changedAt('package-lock.json')) {
+// At the end of an install, npm may have written the two lock files in either order.
+const outdated =
+  process.env.npm_lifecycle_event === 'prepare'
+    ? changedAt(join('node_modules', 'esbuild')) === 0
+    : changedAt(installed) < changedAt('package-lock.json');
+if (outdated) {
   const quietly = ['--no-audit', '--no-fund', '--loglevel=error'];
   run('Installing dependencies', 'npm', [
     'ci',
     '--include=dev',
     '--prefer-offline',
     '--ignore-scripts',
+    // The npm that runs this hands its own flags down.
+    '--global=false',
+    '--dry-run=false',
+    `--prefix=${process.cwd()}`,
     ...quietly,
   ]);
 }

@@ -1,20 +1,32 @@
-# docs/settings.md and docs/planes.md say what these do. An empty value leaves the worker's default.
+# docs/chart.md says what each of these does. An empty value leaves the worker's default.
 
 image:
   repository: tenure
-  # Empty means the chart's appVersion.
   tag: ''
+  digest: ''
   pullPolicy: IfNotPresent
+imagePullSecrets: []
 
-replicas: 1
+replicas: 2
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+terminationGracePeriodSeconds: 60
 
 resources:
   requests:
     cpu: 250m
     memory: 512Mi
   limits:
-    # The worker, and the Helm processes that it runs.
     memory: 1Gi
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ''
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
 
 logLevel: ''
 
@@ -22,10 +34,40 @@ temporal:
   address: temporal-frontend.temporal:7233
   namespace: ''
   taskQueue: ''
+  apiKey:
+    secretName: ''
+    key: apiKey
+  tls:
+    enabled: ''
+    serverName: ''
+    ca:
+      secretName: ''
+      key: ca.crt
+    clientCertificate:
+      secretName: ''
+  # NOT FOR PRODUCTION: one process on SQLite, with no authentication.
+  devServer:
+    enabled: false
+    image: temporalio/temporal:1.7.0
+    storage: 2Gi
+    storageClass: ''
+    resources:
+      requests:
+        cpu: 100m
+        memory: 256Mi
+      limits:
+        memory: 1Gi
 
 helm:
   concurrency: ''
   timeout: ''
+
+chartRegistries:
+  credentials:
+    secretName: ''
+  ca:
+    secretName: ''
+    key: ca.crt
 
 vcluster:
   chartRef: ''
@@ -54,7 +96,6 @@ registrar:
   retention: ''
   suspendAfter: ''
   heartbeatTimeout: ''
-  # A list, or hosts apart by commas.
   allowedServerHosts: ''
   delivery: ''
 
@@ -63,5 +104,22 @@ hubNamespace: kube-dc-services
 admissionPolicy:
   operatorGroups: ['system:masters', 'kubeadm:cluster-admins', 'tenure:operators']
 
-# More variables for the worker, written as in a container's env.
+metrics:
+  enabled: true
+  port: 9090
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  rules:
+    enabled: false
+    labels: {}
+    runbookUrl: docs/runbook.md
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: '1'
+
 extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []

@@ -21,6 +21,12 @@ export interface RunOptions {
   limitMemoryMiB?: number;
 }
 
+export interface HelmRun {
+  command: string;
+  outcome: 'success' | 'failure' | 'cancelled';
+  seconds: number;
+}
+
 /** Helm ran and failed. The message is its own, and may repeat values. */
 export class HelmError extends Refusal {}
 
@@ -29,9 +35,14 @@ export class Helm {
   private constructor(
     private readonly env: NodeJS.ProcessEnv,
     readonly version: string,
+    private readonly onRun?: (run: HelmRun) => void,
   ) {}
 
-  static async find(environment: NodeJS.ProcessEnv, scratch: string): Promise<Helm> {
+  static async find(
+    environment: NodeJS.ProcessEnv,
+    scratch: string,
+    onRun?: (run: HelmRun) => void,
+  ): Promise<Helm> {
     const env = {
       // Helm lives for a second; collecting less garbage saves a third of its CPU time for a few MiB.
       GOGC: '400',
@@ -46,7 +57,7 @@ export class Helm {
     if (!version || semver.lt(version, OLDEST_HELM)) {
       throw new Refusal(`Helm ${OLDEST_HELM} or later must be on PATH; found ${version ?? 'none'}`);
     }
-    return new Helm(env, version);
+    return new Helm(env, version, onRun);
   }
 
   get appliesOnServer(): boolean {
@@ -62,6 +73,7 @@ export class Helm {
     const command = `helm ${args[0] ?? ''}`;
     if (limitSeconds < 1) throw new HelmError(`${command} had no time left to start`);
 
+    const startedAt = performance.now();
     const { child, ended, kill } = tether('helm', args, {
       env: { ...this.env, ...env },
       stdio: ['pipe', 'pipe', 'pipe'],
@@ -78,19 +90,22 @@ export class Helm {
       },
     );
 
+    const failure = signal?.aborted ? 'cancelled' : 'failure';
+    const seconds = (performance.now() - startedAt) / 1000;
+    this.onRun?.({ command: args[0] ?? '', outcome: end === 0 ? 'success' : failure, seconds });
     if (end === 0) return stdout;
     signal?.throwIfAborted();
-    if (typeof end === 'number') {
-      throw new HelmError(
-        stderr
-          .slice(Math.max(0, stderr.search(/^Error: /m)))
-          .replace(/^Error: /, '')
-          .trim(),
-      );
-    }
-    if (Date.now() < deadline - 1000) throw new HelmError(`${command} was ended by ${end}`);
-    throw new HelmError(
-      `${command} did not finish within its time limit; raise TENURE_HELM_TIMEOUT if that is too short`,
-    );
+    throw new HelmError(typeof end === 'number' ? errorIn(stderr) : whyKilled(command, end, deadline));
   }
 }
+
+const errorIn = (stderr: string): string =>
+  stderr
+    .slice(Math.max(0, stderr.search(/^Error: /m)))
+    .replace(/^Error: /, '')
+    .trim();
+
+const whyKilled = (command: string, signal: string, deadline: number): string =>
+  Date.now() < deadline - 1000
+    ? `${command} was ended by ${signal}`
+    : `${command} did not finish within its time limit; raise TENURE_HELM_TIMEOUT if that is too short`;

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { canonical } from '../domain/json.js';
 import { readChart, type Chart } from './chart.js';
-import { HelmError, type Helm } from './command.js';
+import { HelmError, type Helm, type RunOptions } from './command.js';
+import { loginFor } from './logins.js';
 
 export interface ChartAddress {
   /** An oci:// reference, or a name in the repository. */
@@ -12,6 +13,15 @@ export interface ChartAddress {
   version: string;
 }
 
+/** Files that open private registries and repositories. */
+export interface RegistryAccess {
+  /** A Docker `config.json`. */
+  configPath?: string;
+  /** Certificates that are trusted beside the system's. */
+  caPath?: string;
+}
+
+const ALIAS = 'private';
 const MAX_CACHED_CHARTS = 16;
 
 export const withoutLogin = (text: string): string => text.replace(/\/\/[^/@\s]+@/g, '//');
@@ -35,6 +45,7 @@ export class ChartPuller {
     private readonly helm: Helm,
     private readonly scratch: string,
     private readonly timeoutMs: number,
+    private readonly access: RegistryAccess = {},
   ) {}
 
   pull({ chart, repository, version }: ChartAddress): Promise<Chart> {
@@ -42,17 +53,39 @@ export class ChartPuller {
     return this.#pulled.forceFetch(canonical(context), { context });
   }
 
-  async #download({ chart, repository, version }: ChartAddress): Promise<Chart> {
+  async #download(address: ChartAddress): Promise<Chart> {
+    const { configPath, caPath } = this.access;
     const folder = await mkdtemp(join(this.scratch, 'chart-'));
+    const repositories = `${folder}-repositories`;
+    const env = {
+      HELM_REPOSITORY_CONFIG: join(repositories, 'repositories.yaml'),
+      HELM_REPOSITORY_CACHE: repositories,
+      ...(configPath && { HELM_REGISTRY_CONFIG: configPath }),
+      // Unlike --ca-file, this leaves the system's folder of certificates in force.
+      ...(caPath && { SSL_CERT_FILE: caPath }),
+    };
     try {
-      const flags = [...(repository ? [`--repo=${repository}`] : []), `--version=${version}`];
-      const args = ['pull', ...flags, '--untar', `--untardir=${folder}`, '--', chart];
-      await this.helm.run(args, { deadline: Date.now() + this.timeoutMs });
+      const options = { deadline: Date.now() + this.timeoutMs, env };
+      const flags = [`--version=${address.version}`, '--untar', `--untardir=${folder}`];
+      await this.helm.run(['pull', ...flags, ...(await this.#locate(address, options))], options);
       const [name = ''] = await readdir(folder);
       return await readChart(join(folder, name));
     } catch (error) {
       await rm(folder, { recursive: true, force: true });
       throw error instanceof HelmError ? new HelmError(withoutLogin(error.message)) : error;
+    } finally {
+      await rm(repositories, { recursive: true, force: true });
     }
+  }
+
+  /** The arguments that name the chart. A repository with a login is added first, which keeps that off a command line. */
+  async #locate({ chart, repository }: ChartAddress, options: RunOptions): Promise<string[]> {
+    const { configPath } = this.access;
+    const login = configPath && (await loginFor(configPath, repository ?? chart));
+    if (!repository) return ['--', chart];
+    if (!login) return [`--repo=${repository}`, '--', chart];
+    const add = ['repo', 'add', `--username=${login.username}`, '--password-stdin', '--', ALIAS, repository];
+    await this.helm.run(add, { ...options, input: login.password });
+    return ['--', `${ALIAS}/${chart}`];
   }
 }

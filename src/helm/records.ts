@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { metadataOf, Secrets } from '../api/kinds.js';
 import type { KubeObject, NamespacedRef, Secret } from '../api/objects.js';
 import { canonical, type JsonMap } from '../domain/json.js';
-import type { Revision } from '../domain/tenant/release.js';
+import { isSameContent, type ReleaseContent, type Revision } from '../domain/tenant/release.js';
 import type { Kube } from '../kube/client.js';
 import { withoutUnserved } from './manifest.js';
 
@@ -97,6 +97,20 @@ export class ReleaseRecords {
       metadata: { ...secret.metadata, labels: { ...secret.metadata.labels, status: 'failed' } },
       data: { release: encode({ ...release, info }) },
     });
+  }
+
+  /**
+   * Unlocks the release, and gives the revision from which Helm goes on. An interrupted first install of exactly what
+   * is wanted loses its record instead: the next install adopts the objects that it made, and is revision 1 again.
+   */
+  async recover(latest: StoredRevision, wanted: ReleaseContent): Promise<StoredRevision | undefined> {
+    const { number, status, content, secret } = latest;
+    if (number === 1 && status === 'pending-install' && content && isSameContent(wanted, content)) {
+      await this.kube.delete(Secrets, secret);
+      return undefined;
+    }
+    await this.unlock(latest);
+    return latest;
   }
 
   /** Helm can neither upgrade nor uninstall a release while its record lists an object whose CRD has been removed. */

@@ -45,20 +45,29 @@ export class Watch<T extends KubeObject, S> {
   #version?: string;
   #failure?: string = 'not listed yet';
   #unserved = false;
-  #heardAt = 0;
+  #heardAt?: number;
 
   constructor(
     private readonly context: WatchContext,
     private readonly spec: WatchSpec<T, S>,
   ) {}
 
+  get resource(): string {
+    return resourceName(this.spec.kind);
+  }
+
+  /** Since the API server was last heard, or else since the start; `undefined` before that. */
+  get quietMs(): number | undefined {
+    return this.#unserved && this.spec.optional ? 0 : this.#heardAt && Date.now() - this.#heardAt;
+  }
+
   /** Why what this watch knows may be out of date. */
   get problem(): string | undefined {
     if (this.#unserved && this.spec.optional) return undefined;
-    const quietMs = Date.now() - this.#heardAt;
+    const { quietMs = 0 } = this;
     const silent = quietMs > this.context.periodMs * STALE_AFTER_PERIODS;
     const problem = this.#failure ?? (silent ? `silent for ${Math.round(quietMs / 1000)} s` : undefined);
-    return problem && `watch of ${resourceName(this.spec.kind)}: ${problem}`;
+    return problem && `watch of ${this.resource}: ${problem}`;
   }
 
   /** `path` is `namespace/name`, or the name of a cluster-scoped object. */
@@ -71,6 +80,7 @@ export class Watch<T extends KubeObject, S> {
   }
 
   async run(stop: AbortSignal): Promise<void> {
+    this.#heardAt = Date.now();
     let failures = 0;
     while (!stop.aborted) {
       const started = Date.now();
@@ -139,7 +149,7 @@ export class Watch<T extends KubeObject, S> {
     if (this.#failure === undefined) return;
     this.#failure = undefined;
     this.#unserved = false;
-    this.context.log.debug({ resource: resourceName(this.spec.kind) }, 'watching');
+    this.context.log.debug({ resource: this.resource }, 'watching');
     this.spec.onSynced?.();
   }
 
@@ -152,10 +162,7 @@ export class Watch<T extends KubeObject, S> {
     if (failure !== this.#failure) {
       const routine = hasStatus(error, 410) || (error instanceof UnservedError && this.spec.optional);
       const level = routine ? 'info' : 'warn';
-      this.context.log[level](
-        { resource: resourceName(this.spec.kind), cause: failure },
-        'watch interrupted; retrying',
-      );
+      this.context.log[level]({ resource: this.resource, cause: failure }, 'watch interrupted; retrying');
     }
     this.#failure = failure;
     this.#unserved = error instanceof UnservedError;

@@ -43,7 +43,11 @@ export class Dependency {
 }
 
 /** Runs `work` after each interval, until stopped. */
-export async function every(intervalMs: number, work: () => Promise<void>, stop: AbortSignal): Promise<void> {
+export async function every(
+  intervalMs: number,
+  work: () => Promise<void> | void,
+  stop: AbortSignal,
+): Promise<void> {
   try {
     for (;;) {
       await sleep(intervalMs, undefined, { signal: stop });

@@ -1,7 +1,10 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { createRegistrar } from '../activities/plane/registrar.js';
 import type { Clients } from '../activities/tenant/index.js';
 import { Tenants } from '../api/kinds.js';
+import { PREFLIGHT_METRIC } from '../api/services/names.js';
 import { openCharts } from '../helm/charts.js';
 import { Helm } from '../helm/command.js';
 import { ChartPuller } from '../helm/puller.js';
@@ -10,19 +13,23 @@ import { Kube } from '../kube/client.js';
 import { fromKubeconfig, fromServiceAccount } from '../kube/own-credentials.js';
 import { ListenerWriter } from '../kube/listeners.js';
 import type { WatchContext } from '../kube/watch.js';
-import { checkTemporal, connectWorker, createClient, rootCause } from '../temporal/connection.js';
-import { Starter } from '../temporal/starter.js';
-import { createWorkers, installRuntime, preflightGauge } from '../temporal/workers.js';
+import { rootCause } from '../temporal/connection.js';
+import { TemporalLink } from '../temporal/link.js';
+import type { Starter } from '../temporal/starter.js';
+import { createWorkers, drainMs } from '../temporal/workers.js';
 import type { WatchGroup } from '../watches/group.js';
 import { planeWatches } from '../watches/plane/index.js';
 import { serviceWatches } from '../watches/service/index.js';
 import { tenantWatches } from '../watches/tenant/index.js';
 import { Dependency, every } from './dependency.js';
 import { serveHealth } from './health.js';
-import type { Address } from './setting-types.js';
-import type { Settings } from './settings.js';
+import { startMetrics, type Metrics } from './metrics/catalog.js';
+import { reportMetrics } from './metrics/index.js';
+import { parseSettings, type Settings } from './settings.js';
 
 const TEMPORAL_CHECK_MS = 5000;
+/** For the last results to reach Temporal, once the activities have ended. */
+const FAREWELL_MS = 5000;
 
 export interface Surroundings {
   log: Logger;
@@ -31,11 +38,13 @@ export interface Surroundings {
   stop: AbortSignal;
 }
 
-async function createClients(settings: Settings, { log, scratch }: Surroundings) {
+async function createClients(settings: Settings, { log, scratch }: Surroundings, metrics: Metrics) {
   const { kubeconfig, platform, helmTimeoutMs } = settings;
   const kube = new Kube(kubeconfig ? fromKubeconfig(kubeconfig) : fromServiceAccount());
-  const helm = await Helm.find(process.env, scratch);
-  const puller = new ChartPuller(helm, scratch, helmTimeoutMs);
+  const helm = await Helm.find(process.env, scratch, ({ seconds, ...labels }) => {
+    metrics.observe('tenure_helm_duration_seconds', seconds, labels);
+  });
+  const puller = new ChartPuller(helm, scratch, helmTimeoutMs, settings.registries);
   const common = { kube, helm, helmTimeoutMs, log };
   const clients: Clients = {
     ...common,
@@ -54,51 +63,65 @@ async function createClients(settings: Settings, { log, scratch }: Surroundings)
   return { clients, registrar };
 }
 
-function createWatches(settings: Settings, context: WatchContext, starter: Starter): WatchGroup[] {
+function createWatches(
+  settings: Settings,
+  context: WatchContext,
+  starter: Starter,
+  metrics: Metrics,
+): WatchGroup[] {
   const { enabled, hubNamespace } = settings.registrar;
+  const onPreflight = (holds: boolean) => {
+    metrics.set(PREFLIGHT_METRIC, Number(holds));
+  };
   return [
     tenantWatches(context, settings.platform, starter),
     ...(enabled
       ? [
-          planeWatches(context, { hubNamespace, starter, onPreflight: preflightGauge() }),
+          planeWatches(context, { hubNamespace, starter, onPreflight }),
           serviceWatches(context, hubNamespace, starter),
         ]
       : []),
   ];
 }
 
-function socketAddress({ host, port }: Address): string {
-  const ip = { '': '0.0.0.0', localhost: '127.0.0.1' }[host] ?? host;
-  return ip.includes(':') ? `[${ip}]:${port}` : `${ip}:${port}`;
-}
-
-/** Runs the operator until it is stopped. Running activities get a while to finish. */
+/** Runs the operator until it is stopped and has drained. A Temporal that is down does not hold that up for ever. */
 export async function runOperator(settings: Settings, surroundings: Surroundings): Promise<void> {
   const { log, stop } = surroundings;
-  const { clients, registrar } = await createClients(settings, surroundings);
-  installRuntime(log, settings.metricsAddress && socketAddress(settings.metricsAddress));
-  const client = createClient(settings.temporal);
-  const starter = new Starter(client, settings.temporal.taskQueue, log);
-  const groups = createWatches(
-    settings,
-    { kube: clients.kube, log, periodMs: settings.watchPeriodMs },
-    starter,
-  );
+  const impatience = async () => {
+    await once(stop, 'abort');
+    await sleep(drainMs(settings.helmTimeoutMs) + FAREWELL_MS);
+    log.warn('stopping with work unfinished; Temporal will give it to another worker');
+  };
+  await Promise.race([impatience(), serve(settings, surroundings)]);
+}
+
+async function serve(settings: Settings, surroundings: Surroundings): Promise<void> {
+  const { log, stop } = surroundings;
+  const metrics = startMetrics(log, settings.metricsAddress);
+  const { clients, registrar } = await createClients(settings, surroundings, metrics);
+  const link = new TemporalLink(() => parseSettings(process.env).temporal, log);
+  const { starter } = link;
+  const context = { kube: clients.kube, log, periodMs: settings.watchPeriodMs };
+  const groups = createWatches(settings, context, starter, metrics);
   const kubernetes = new Dependency('the Kubernetes API server', log);
   const temporal = new Dependency('Temporal', log);
-  const reachTemporal = () => temporal.await(() => checkTemporal(client, settings.temporal), stop);
-
-  await serveHealth(settings.healthAddress, () => {
+  const problems = () => {
     const waiting = [kubernetes, temporal].flatMap(({ problem }) => problem ?? []);
     if (stop.aborted) return ['shutting down'];
     return waiting.length > 0 ? waiting : groups.flatMap((group) => group.problems());
-  });
-  await Promise.all([
+  };
+
+  await serveHealth(settings.healthAddress, problems);
+  const watches = groups.flatMap((group) => group.watches);
+  const reporting =
+    settings.metricsAddress &&
+    reportMetrics(metrics, settings, { context, watches, isReady: () => problems().length === 0 }, stop);
+  const [connection] = await Promise.all([
+    temporal.await(() => link.connect(), stop),
     kubernetes.await(() => clients.kube.discovery.apiVersionOf(Tenants), stop),
-    reachTemporal(),
   ]);
-  const connection = await temporal.await(() => connectWorker(settings.temporal), stop);
   const workers = await createWorkers(connection, settings.temporal, clients, registrar);
+  link.serve(workers);
   if (settings.registrar.enabled) {
     // Every look at a plane tries again.
     await registrar.keys.load().catch((error: unknown) => {
@@ -124,6 +147,7 @@ export async function runOperator(settings: Settings, surroundings: Surroundings
   await Promise.all([
     ...workers.map((worker) => worker.runUntil(watching)),
     every(settings.sweepIntervalMs, sweep, stop),
-    every(TEMPORAL_CHECK_MS, reachTemporal, stop),
+    every(TEMPORAL_CHECK_MS, () => temporal.await(() => link.check(), stop), stop),
+    reporting,
   ]);
 }

@@ -70,7 +70,7 @@ export const listenAddress = setting(
 const HOST = '([\\w.-]+|\\[[0-9a-fA-F:]+\\])(:\\d{1,5})?';
 
 export const serverAddress = setting('host:port with no scheme, such as temporal-frontend:7233', (text) =>
-  matching(HOST, text),
+  Number(/:(\d+)$/.exec(text)?.[1]) > 65535 ? undefined : matching(HOST, text),
 );
 
 export const hostList = setting(
@@ -91,6 +91,10 @@ export const fileContent = setting('the path of a file that can be read', (path)
     return undefined;
   }
 });
+
+export const filePath = setting('the path of a file that can be read', (path) =>
+  fileContent.safeParse(path).success ? resolve(path) : undefined,
+);
 
 export const version = setting('a chart version, such as 0.35.2', (text) => {
   const parsed = chartVersion(text);

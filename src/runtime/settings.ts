@@ -1,3 +1,4 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import type { RegistrarSettings } from '../activities/plane/context.js';
 import { Refusal } from '../domain/refusal.js';
@@ -14,6 +15,7 @@ export const VARIABLES = z.object({
   TEMPORAL_NAMESPACE: text.prefault('default'),
   TEMPORAL_TASK_QUEUE: text.prefault('tenure'),
   TEMPORAL_API_KEY: text.optional(),
+  TEMPORAL_API_KEY_PATH: is.fileContent.optional(),
   TEMPORAL_TLS: is.flag.optional(),
   TEMPORAL_TLS_SERVER_NAME: text.optional(),
   TEMPORAL_TLS_SERVER_CA_CERT_PATH: is.fileContent.optional(),
@@ -31,6 +33,8 @@ export const VARIABLES = z.object({
   TENURE_HELM_TIMEOUT: is.duration('5s', '10m').prefault('45s'),
   TENURE_SWEEP_INTERVAL: is.duration('1s', '1h').prefault('15s'),
   TENURE_WATCH_PERIOD: is.duration('1s', '10m').prefault('20s'),
+  TENURE_REGISTRY_CONFIG: is.filePath.optional(),
+  TENURE_REGISTRY_CA_PATH: is.filePath.optional(),
 
   VCLUSTER_CHART_REF: is.chartSource.prefault('oci://ghcr.io/kubespaces-io/charts/vcluster'),
   VCLUSTER_CHART_VERSION: is.version.prefault('0.35.2'),
@@ -101,8 +105,38 @@ function* tlsMistakes(given: Given): Generator<string> {
       yield `TEMPORAL_TLS_${part}_PATH and TEMPORAL_TLS_${part}_DATA are both set; keep one`;
     }
   }
+  if (given.TEMPORAL_API_KEY && given.TEMPORAL_API_KEY_PATH) {
+    yield 'TEMPORAL_API_KEY and TEMPORAL_API_KEY_PATH are both set; keep one';
+  }
   if (forms('CLIENT_CERT') > 0 !== forms('CLIENT_KEY') > 0) {
     yield 'mutual TLS is set in part: it needs both TEMPORAL_TLS_CLIENT_CERT_* and TEMPORAL_TLS_CLIENT_KEY_*';
+  }
+}
+
+function parsed<T>(parse: () => T): T | undefined {
+  try {
+    return parse();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The libraries' own words for these are OpenSSL's codes, or a connection that just fails. */
+function* credentialMistakes({ apiKey, tls }: TemporalSettings): Generator<string> {
+  if (apiKey !== undefined && !/^[!-~]+$/.test(apiKey)) {
+    yield 'TEMPORAL_API_KEY must be one word of printable characters';
+  }
+  if (typeof tls !== 'object') return;
+  const { serverRootCACertificate: ca, clientCertPair: pair } = tls;
+  const certificateIn = (pem: Uint8Array) => parsed(() => new X509Certificate(Buffer.from(pem).toString()));
+  if (ca && !certificateIn(ca)) yield 'TEMPORAL_TLS_SERVER_CA_CERT_* is not a certificate in PEM';
+  if (!pair) return;
+  const certificate = certificateIn(pair.crt);
+  const key = parsed(() => createPrivateKey({ key: Buffer.from(pair.key), passphrase: '' }));
+  if (!certificate) yield 'TEMPORAL_TLS_CLIENT_CERT_* is not a certificate in PEM';
+  if (!key) yield 'TEMPORAL_TLS_CLIENT_KEY_* is not a private key in PEM without a passphrase';
+  if (certificate && key && !certificate.checkPrivateKey(key)) {
+    yield 'TEMPORAL_TLS_CLIENT_KEY_* is not the key of TEMPORAL_TLS_CLIENT_CERT_*';
   }
 }
 
@@ -115,12 +149,13 @@ function temporalSettings(env: Variables): TemporalSettings {
     serverRootCACertificate: pem(env.TEMPORAL_TLS_SERVER_CA_CERT_PATH, env.TEMPORAL_TLS_SERVER_CA_CERT_DATA),
     clientCertPair: crt && key && { crt, key },
   };
-  const secure = env.TEMPORAL_TLS ?? [env.TEMPORAL_API_KEY, ...Object.values(tls)].some(Boolean);
+  const apiKey = env.TEMPORAL_API_KEY ?? env.TEMPORAL_API_KEY_PATH?.toString().trim();
+  const secure = env.TEMPORAL_TLS ?? [apiKey, ...Object.values(tls)].some(Boolean);
   return {
     address: env.TEMPORAL_ADDRESS,
     namespace: env.TEMPORAL_NAMESPACE,
     taskQueue: env.TEMPORAL_TASK_QUEUE,
-    apiKey: env.TEMPORAL_API_KEY,
+    apiKey,
     tls: secure && tls,
   };
 }
@@ -171,6 +206,7 @@ export function parseSettings(environment: NodeJS.ProcessEnv) {
     ...(error?.issues ?? []).map(({ path, message }) => `${String(path[0])} ${message}`),
     ...groupMistakes(given),
     ...tlsMistakes(given),
+    ...(env ? credentialMistakes(temporalSettings(env)) : []),
   ];
   if (!env || mistakes.length > 0) throw new Refusal(`the settings are not valid: ${mistakes.join('; ')}`);
 
@@ -183,6 +219,7 @@ export function parseSettings(environment: NodeJS.ProcessEnv) {
       source: env.VCLUSTER_CHART_REF,
       defaultVersion: env.VCLUSTER_CHART_VERSION,
     },
+    registries: { configPath: env.TENURE_REGISTRY_CONFIG, caPath: env.TENURE_REGISTRY_CA_PATH },
     helmTimeoutMs: env.TENURE_HELM_TIMEOUT,
     sweepIntervalMs: env.TENURE_SWEEP_INTERVAL,
     watchPeriodMs: env.TENURE_WATCH_PERIOD,

@@ -17,7 +17,13 @@ export interface DaemonSpec {
 }
 
 // Trades some memory for the CPU time that the servers would spend collecting garbage.
-const GO_SERVER_ENV = { GOGC: '400', GOMEMLIMIT: '512MiB', ...process.env };
+const GO_SERVER_ENV = {
+  GOGC: '400',
+  GOMEMLIMIT: '512MiB',
+  // etcd 3.4 starts on Arm only with this.
+  ...(process.arch === 'arm64' && { ETCD_UNSUPPORTED_ARCH: 'arm64' }),
+  ...process.env,
+};
 
 const START_LIMIT_MS = 120_000;
 

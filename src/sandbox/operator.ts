@@ -104,6 +104,8 @@ async function installChart(
 ): Promise<void> {
   const defaults = {
     replicas: 0,
+    // The chart's address is on every interface.
+    metrics: { enabled: false },
     temporal: { address: temporalAddress },
     vcluster: { chartRef: STAND_IN_CHART },
   };

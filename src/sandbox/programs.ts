@@ -5,22 +5,17 @@ import { execa } from 'execa';
 import { lock } from 'proper-lockfile';
 import which from 'which';
 import { Refusal } from '../domain/refusal.js';
+import { messageOf } from '../domain/text.js';
+import { download } from './download.js';
 import { SANDBOX_MARKER } from './folder.js';
 import { cacheFolder } from './paths.js';
-
-/** Each program with its conda-forge package, in versions that have been run together. */
-const PACKAGES = {
-  etcd: 'etcd=3.4.16',
-  'kube-apiserver': 'kubernetes-server=1.34.3',
-  'kube-controller-manager': 'kubernetes-server=1.34.3',
-  kubectl: 'kubernetes-client=1.34.3',
-  helm: 'kubernetes-helm=4.2.0',
-  temporal: 'temporalio-cli=1.7.0',
-};
+import { hasReleases, releaseOf, SOURCES, type Program } from './releases.js';
 
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
+const OTHER_WAYS =
+  'With micromamba (https://mamba.readthedocs.io), mamba or conda installed, programs come from conda-forge. ' +
+  'Those on PATH are used as they are.';
 
-type Program = keyof typeof PACKAGES;
 export type Programs = Record<Program, string>;
 export type Progress = (step: string) => void;
 
@@ -35,41 +30,67 @@ function onPath(program: string): string | undefined {
 const prefixOf = (spec: string): string => join(cacheFolder(), spec.replace('=', '-'));
 const markerOf = (spec: string): string => join(prefixOf(spec), '.complete');
 
-/** The path of each program: from PATH, else from the cache, into which it is first installed if need be. */
+const specOf = (program: Program): string => `${SOURCES[program].conda}=${SOURCES[program].version}`;
+const downloadOf = (program: Program): string =>
+  join(cacheFolder(), `${program}-${SOURCES[program].version}-release`, program);
+
+export const hasConda = (): boolean => CONDA_CLIENTS.some(onPath);
+
+function atHand(program: Program): string | undefined {
+  const spec = specOf(program);
+  const installed = existsSync(markerOf(spec)) ? join(prefixOf(spec), 'bin', program) : undefined;
+  return onPath(program) ?? installed ?? (existsSync(downloadOf(program)) ? downloadOf(program) : undefined);
+}
+
+/** The path of each program: from PATH, else from the cache, into which it is first fetched if need be. */
 export async function findPrograms(progress: Progress): Promise<Programs> {
-  const wanted = Object.entries(PACKAGES).map(([program, spec]) => ({
-    program,
-    spec,
-    found: onPath(program),
-  }));
-  const missing = wanted.filter(({ found, spec }) => !found && !existsSync(markerOf(spec)));
-  if (missing.length > 0 && !CONDA_CLIENTS.some(onPath)) {
-    throw new Refusal(
-      `the sandbox needs ${missing.map(({ program }) => program).join(', ')}. Install micromamba ` +
-        '(https://mamba.readthedocs.io), mamba or conda and start again: they are then fetched from conda-forge. ' +
-        'Or install them yourself, on PATH.',
-    );
+  const wanted = Object.keys(SOURCES) as Program[];
+  const missing = wanted.filter((program) => !atHand(program));
+  if (missing.length > 0 && !hasConda() && !hasReleases()) {
+    throw new Refusal(`the sandbox needs ${missing.join(', ')}. ${OTHER_WAYS}`);
   }
   const programs: Partial<Programs> = {};
-  for (const { program, spec, found } of wanted) {
-    programs[program as Program] = found ?? join(await condaPackage(spec, progress), program);
+  for (const program of wanted) {
+    programs[program] =
+      atHand(program) ??
+      (hasConda()
+        ? join(await condaPackage(specOf(program), progress), program)
+        : await released(program, progress));
   }
   return programs as Programs;
 }
 
+/** Runs `make` unless `proof` exists. Sandboxes that start at the same time take turns. */
+async function once(proof: string, make: () => Promise<void>): Promise<void> {
+  if (existsSync(proof)) return;
+  await mkdir(cacheFolder(), { recursive: true });
+  const unlock = await lock(dirname(proof), {
+    realpath: false,
+    retries: { forever: true, maxTimeout: 1000 },
+  });
+  try {
+    if (!existsSync(proof)) await make();
+  } finally {
+    await unlock();
+  }
+}
+
+async function released(program: Program, progress: Progress): Promise<string> {
+  const path = downloadOf(program);
+  await once(path, async () => {
+    const release = releaseOf(program);
+    progress(`Fetching ${release.url} into ${cacheFolder()} (once)`);
+    await download(release, path).catch((error: unknown) => {
+      throw new Refusal(`the sandbox needs ${program}: ${messageOf(error)}. ${OTHER_WAYS}`);
+    });
+  });
+  return path;
+}
+
 /** The `bin` folder of a conda-forge package, installed on first use. */
 export async function condaPackage(spec: string, progress: Progress): Promise<string> {
-  const prefix = prefixOf(spec);
-  if (!existsSync(markerOf(spec))) {
-    await mkdir(cacheFolder(), { recursive: true });
-    const unlock = await lock(prefix, { realpath: false, retries: { forever: true, maxTimeout: 1000 } });
-    try {
-      if (!existsSync(markerOf(spec))) await install(spec, progress);
-    } finally {
-      await unlock();
-    }
-  }
-  return join(prefix, 'bin');
+  await once(markerOf(spec), () => install(spec, progress));
+  return join(prefixOf(spec), 'bin');
 }
 
 async function install(spec: string, progress: Progress): Promise<void> {

@@ -36,7 +36,10 @@ export class SearchAttributes {
     try {
       if (await this.#registered()) return (this.#usable = true);
       this.#usable &&= false;
-      await this.#register();
+      await this.#register().catch(async (error: unknown) => {
+        // Another replica may have got there first.
+        if (!(await this.#registered())) throw error;
+      });
       return (this.#usable = await this.#registered());
     } catch (error) {
       const advice = `search attributes are off; to filter workflows by them, register ${NAMES.join(', ')} as Keyword`;

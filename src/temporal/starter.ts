@@ -17,14 +17,20 @@ type StartOptions = WorkflowOptions & { args: [unknown] };
 
 /** Starts and wakes workflows. */
 export class Starter {
-  readonly #attributes: SearchAttributes;
+  #attributes: SearchAttributes;
 
   constructor(
-    private readonly client: Client,
+    private client: Client,
     private readonly taskQueue: string,
     private readonly log: Logger,
   ) {
     this.#attributes = new SearchAttributes(client, log);
+  }
+
+  /** Goes on with another client, as when credentials have been renewed. */
+  use(client: Client): void {
+    this.client = client;
+    this.#attributes = new SearchAttributes(client, this.log);
   }
 
   wake(workflow: WorkflowStart): Promise<void> {

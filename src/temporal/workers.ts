@@ -1,13 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import {
-  makeTelemetryFilterString,
-  Runtime,
-  Worker,
-  type LogLevel,
-  type NativeConnection,
-  type WorkerOptions,
-} from '@temporalio/worker';
-import type { Logger } from 'pino';
+import { Worker, type NativeConnection, type WorkerOptions } from '@temporalio/worker';
 import { boundedFailures } from '../activities/failures.js';
 import type { Registrar } from '../activities/plane/context.js';
 import {
@@ -20,8 +12,7 @@ import { bindingActivities, credentialActivities } from '../activities/service/b
 import { absenceActivities, instanceActivities, serviceActivities } from '../activities/service/index.js';
 import { helmActivities, tenantActivities, type Clients } from '../activities/tenant/index.js';
 import { helmQueue } from '../api/names.js';
-import { deliveryQueue, PREFLIGHT_METRIC, probeQueue, remoteQueue } from '../api/services/names.js';
-import { messageOf } from '../domain/text.js';
+import { deliveryQueue, probeQueue, remoteQueue } from '../api/services/names.js';
 import type { TemporalSettings } from './connection.js';
 
 const BUNDLE = fileURLToPath(new URL('../workflow-bundle.js', import.meta.url));
@@ -34,52 +25,10 @@ const PROBE_SLOTS = 5000;
 const REMOTE_SLOTS = 1000;
 const DELIVERY_SLOTS = 2;
 
-// A failed activity is retried, or told in a status and logged from there. Only one queue has workflows.
-const ROUTINE_WARNINGS = /^(Activity failed|No workflows registered)/;
+const QUICK_GRACE_MS = 15_000;
 
-/** Sends the SDK's logs to ours, and serves its metrics if an address is given. */
-export function installRuntime(log: Logger, metricsAddress: string | undefined): void {
-  const write = (level: LogLevel, message: string, meta: Record<string, unknown> = {}) => {
-    const { workflowId, activityType, attempt, error } = meta;
-    const routine = ['TRACE', 'DEBUG', 'INFO'].includes(level) || ROUTINE_WARNINGS.test(message);
-    const fields = {
-      source: 'temporal',
-      workflowId,
-      activityType,
-      attempt,
-      cause: error === undefined ? undefined : messageOf(error),
-    };
-    log[routine ? 'debug' : level === 'WARN' ? 'warn' : 'error'](fields, message);
-  };
-  const at = (level: LogLevel) => write.bind(undefined, level);
-  Runtime.install({
-    logger: {
-      log: write,
-      trace: at('TRACE'),
-      debug: at('DEBUG'),
-      info: at('INFO'),
-      warn: at('WARN'),
-      error: at('ERROR'),
-    },
-    shutdownSignals: [],
-    telemetryOptions: {
-      logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
-      metrics: metricsAddress ? { prometheus: { bindAddress: metricsAddress } } : undefined,
-    },
-  });
-}
-
-export function preflightGauge(): (holds: boolean) => void {
-  const gauge = Runtime.instance().metricMeter.createGauge(
-    PREFLIGHT_METRIC,
-    'int',
-    undefined,
-    "1 while the registrar's preflight holds",
-  );
-  return (holds) => {
-    gauge.set(holds ? 1 : 0);
-  };
-}
+/** How long a stopping worker waits for its activities. Helm gets all its time, so that no release is left pending. */
+export const drainMs = (helmTimeoutMs: number): number => Math.max(helmTimeoutMs, QUICK_GRACE_MS);
 
 /** Helm, planes' clusters and delivery each have a queue and a limit of their own, so that none delays anything else. */
 export function createWorkers(
@@ -91,7 +40,7 @@ export function createWorkers(
   const common = {
     connection,
     namespace,
-    shutdownGraceTime: '15s',
+    shutdownGraceTime: QUICK_GRACE_MS,
     interceptors: { activity: [boundedFailures] },
   } satisfies Partial<WorkerOptions>;
   const registrarQueues = [
@@ -108,6 +57,7 @@ export function createWorkers(
       taskQueue: deliveryQueue(taskQueue),
       activities: deliveryActivities(registrar),
       maxConcurrentActivityTaskExecutions: DELIVERY_SLOTS,
+      shutdownGraceTime: drainMs(clients.helmTimeoutMs),
     },
     {
       taskQueue: probeQueue(taskQueue),
@@ -142,6 +92,7 @@ export function createWorkers(
       taskQueue: helmQueue(taskQueue),
       activities: helmActivities(clients),
       maxConcurrentActivityTaskExecutions: helmConcurrency,
+      shutdownGraceTime: drainMs(clients.helmTimeoutMs),
       // A cancellation arrives with the answer to a heartbeat.
       maxHeartbeatThrottleInterval: '1s',
     }),

@@ -5,12 +5,15 @@ import type { WakeUpQueue } from './queue.js';
 const FIRST_LISTS_PATIENCE_MS = 10_000;
 
 export interface Running {
+  readonly resource: string;
+  readonly quietMs: number | undefined;
   readonly problem: string | undefined;
   run(stop: AbortSignal): Promise<void>;
 }
 
 /** Watches with a queue of their own to the workflows, so that a burst in one group delays no other. */
 export interface WatchGroup {
+  watches: Running[];
   problems(): string[];
   /** The workflows that should be running. */
   wanted(): WorkflowStart[];
@@ -32,6 +35,7 @@ export function watchGroup(
   }
 
   return {
+    watches,
     problems,
     wanted,
     async run(stop) {

@@ -1,35 +1,4 @@
-{{- $api := .Values.tenants.api }}
-{{- $apps := .Values.tenants.apps }}
-{{- $registrar := .Values.registrar }}
-{{- $settings := dict
-  "TEMPORAL_ADDRESS" .Values.temporal.address
-  "TEMPORAL_NAMESPACE" .Values.temporal.namespace
-  "TEMPORAL_TASK_QUEUE" .Values.temporal.taskQueue
-  "TENURE_LOG_LEVEL" .Values.logLevel
-  "TENURE_HELM_CONCURRENCY" .Values.helm.concurrency
-  "TENURE_HELM_TIMEOUT" .Values.helm.timeout
-  "VCLUSTER_CHART_REF" .Values.vcluster.chartRef
-  "VCLUSTER_CHART_VERSION" .Values.vcluster.chartVersion
-  "KUBESPACES_API_DOMAIN" $api.domain
-  "KUBESPACES_GATEWAY_NAMESPACE" $api.gateway.namespace
-  "KUBESPACES_GATEWAY_NAME" $api.gateway.name
-  "KUBESPACES_GATEWAY_SECTION" $api.gateway.section
-  "KUBESPACES_EXTERNAL_DNS_TARGET" $api.externalDnsTarget
-  "KUBESPACES_APPS_DOMAIN" $apps.domain
-  "KUBESPACES_APPS_GATEWAY_NAMESPACE" $apps.gateway.namespace
-  "KUBESPACES_APPS_GATEWAY_NAME" $apps.gateway.name
-  "KUBESPACES_APPS_CLUSTER_ISSUER" $apps.clusterIssuer
-  "SERVICES_REGISTRAR" $registrar.enabled
-  "SERVICES_REVOCATION_GRACE" $registrar.revocationGrace
-  "SERVICES_RECEIPT_WINDOW" $registrar.receiptWindow
-  "SERVICES_RETIREMENT_STALL" $registrar.retirementStall
-  "SERVICES_RETENTION" $registrar.retention
-  "SERVICES_SUSPEND_AFTER" $registrar.suspendAfter
-  "SERVICES_HEARTBEAT_TIMEOUT" $registrar.heartbeatTimeout
-  "SERVICES_ALLOWED_SERVER_HOSTS" (join "," $registrar.allowedServerHosts)
-  "SERVICES_DELIVERY" $registrar.delivery
-  "SERVICES_HUB_NAMESPACE" .Values.hubNamespace
-}}
+{{- $files := include "tenure.secretFiles" . | fromJson }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -39,7 +8,8 @@ metadata:
     {{- include "tenure.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
-  # Workers with different settings would undo each other's work. Workflows wait out the gap.
+  # Old and new workers never run together: with different settings they would undo each other's work, and an old one
+  # cannot replay what a new one has recorded. Workflows wait out the gap, and nothing of a tenant's runs through here.
   strategy:
     type: Recreate
   selector:
@@ -49,34 +19,49 @@ spec:
     metadata:
       labels:
         {{- include "tenure.labels" . | nindent 8 }}
+        {{- include "tenure.strings" .Values.podLabels | indent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- include "tenure.strings" . | indent 8 }}
+      {{- end }}
     spec:
       serviceAccountName: tenure
       # A Service named tenure or temporal would otherwise put TENURE_* or TEMPORAL_* variables here.
       enableServiceLinks: false
       # Node must not be process 1, which has to reap the guards that each Helm run leaves.
       shareProcessNamespace: true
+      terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}
       securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile:
-          type: RuntimeDefault
+        {{- include "tenure.podSecurity" . | nindent 8 }}
+      {{- range list "imagePullSecrets" "priorityClassName" "tolerations" "affinity" "topologySpreadConstraints" }}
+      {{- if index $.Values . }}
+      {{- pick $.Values . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector:
+        {{- include "tenure.strings" . | indent 8 }}
+      {{- end }}
+      {{- if not .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "tenure.selector" $ | nindent 14 }}
+        {{- end }}
+      {{- end }}
       containers:
         - name: worker
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toString) | quote }}
+          image: {{ include "tenure.image" (merge (dict "tag" (.Values.image.tag | default .Chart.AppVersion)) .Values.image) | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           command: [node, dist/worker.js]
           env:
-            - name: HOME
-              value: /tmp
-            - name: TENURE_NAMESPACE
-              value: {{ .Release.Namespace | quote }}
-            {{- range $name, $value := $settings }}
-            {{- /* A duration of 0 is a value. */}}
-            {{- if or $value (eq (toString $value) "0") }}
+            {{- range $name, $value := include "tenure.settings" . | fromJson }}
             - name: {{ $name }}
               value: {{ $value | quote }}
-            {{- end }}
             {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
@@ -84,6 +69,10 @@ spec:
           ports:
             - name: health
               containerPort: 8081
+            {{- if .Values.metrics.enabled }}
+            - name: metrics
+              containerPort: {{ .Values.metrics.port }}
+            {{- end }}
           startupProbe:
             httpGet: { path: /healthz, port: health }
             periodSeconds: 2
@@ -91,20 +80,39 @@ spec:
           livenessProbe:
             httpGet: { path: /healthz, port: health }
             timeoutSeconds: 5
+            failureThreshold: 6
           readinessProbe:
             httpGet: { path: /readyz, port: health }
             periodSeconds: 5
             timeoutSeconds: 5
+          terminationMessagePolicy: FallbackToLogsOnError
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+            {{- include "tenure.containerSecurity" . | nindent 12 }}
           volumeMounts:
-            - name: tmp
-              mountPath: /tmp
+            - { name: tmp, mountPath: /tmp }
+            {{- if $files }}
+            - { name: secrets, mountPath: /etc/tenure, readOnly: true }
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
       volumes:
         - name: tmp
           emptyDir: {}
+        {{- if $files }}
+        # Files and not variables, so that the worker sees a Secret change.
+        - name: secrets
+          projected:
+            defaultMode: 288 # 0440
+            sources:
+              {{- range $files }}
+              - secret:
+                  name: {{ .secret | quote }}
+                  items: [{ key: {{ .key | quote }}, path: {{ .path }} }]
+              {{- end }}
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}

@@ -1,3 +1,4 @@
+{{- if .Values.registrar.enabled }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -89,3 +90,4 @@ metadata:
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenure-registrar }
 subjects:
   - { kind: ServiceAccount, name: tenure, namespace: {{ .Release.Namespace | quote }} }
+{{- end }}

@@ -77,8 +77,9 @@ async function deliver(
   const held = await claim(kube, lease, helmTimeoutMs + CLAIM_MARGIN_MS);
   if (held.state === 'Busy') throw new Refusal('an earlier Helm run may still be at work on this cluster');
   try {
-    const latest = await records.latest(release);
-    if (latest && (!latest.content || isLocked(latest.status))) await records.unlock(latest);
+    let latest = await records.latest(release);
+    if (latest && (!latest.content || isLocked(latest.status)))
+      latest = await records.recover(latest, wanted);
     const installation = { release, chart, chartSource, values, latest, createNamespace: true };
     await inForeignCluster(scratch, connection.credentials, (options) =>
       install(helm, installation, { ...options, deadline: held.takenAt + helmTimeoutMs, signal: cancelled }),

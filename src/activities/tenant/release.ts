@@ -5,7 +5,7 @@ import { InvalidSpec, Refusal } from '../../domain/refusal.js';
 import { chartValues } from '../../domain/tenant/chart-values.js';
 import { labelsOf } from '../../domain/tenant/identity.js';
 import type { Outcome, TenantRef } from '../../domain/tenant/observation.js';
-import { isLocked } from '../../domain/tenant/release.js';
+import { isLocked, type ReleaseContent } from '../../domain/tenant/release.js';
 import { chartVersion } from '../../domain/tenant/spec.js';
 import { messageOf, some } from '../../domain/text.js';
 import { redact } from '../../domain/values.js';
@@ -116,10 +116,11 @@ export function installVCluster(clients: Clients, ref: TenantRef): Promise<Outco
 async function upgrade(subject: Subject, chart: Chart, options: RunOptions): Promise<Outcome> {
   const { namespace } = await ownNamespace(subject);
   if (!namespace || namespace.metadata.deletionTimestamp) return SUPERSEDED;
-  const { state, latest, values } = await surveyRelease(subject);
+  const { state, wanted, latest: found, values } = await surveyRelease(subject);
   if (state === 'InSync') return DONE;
-  const wait = latest && (await unlock(subject, latest));
+  const wait = found && patienceWith(subject, found);
   if (wait) return wait;
+  const latest = found && (await recover(subject, found, wanted));
 
   await install(
     subject.helm,
@@ -137,23 +138,30 @@ async function upgrade(subject: Subject, chart: Chart, options: RunOptions): Pro
   return DONE;
 }
 
-async function unlock(subject: Subject, latest: StoredRevision): Promise<Outcome | undefined> {
-  if (latest.content && !isLocked(latest.status)) return undefined;
+function patienceWith({ plan }: Subject, latest: StoredRevision): Outcome | undefined {
   const patienceMs = latest.changedAt + LOCK_PATIENCE_MS - Date.now();
-  if (latest.content && patienceMs > 0) {
-    return waiting(
-      `waiting for another Helm process, which has release ${subject.plan.name} in ${latest.status}`,
-      Math.min(patienceMs, LOCK_PATIENCE_MS),
-    );
-  }
-  await subject.records.unlock(latest);
+  if (!latest.content || !isLocked(latest.status) || patienceMs <= 0) return undefined;
+  return waiting(
+    `waiting for another Helm process, which has release ${plan.name} in ${latest.status}`,
+    Math.min(patienceMs, LOCK_PATIENCE_MS),
+  );
+}
+
+/** Gives the revision from which Helm goes on. */
+async function recover(
+  subject: Subject,
+  latest: StoredRevision,
+  wanted: ReleaseContent,
+): Promise<StoredRevision | undefined> {
+  if (latest.content && !isLocked(latest.status)) return latest;
+  const recovered = await subject.records.recover(latest, wanted);
   const message = `revision ${latest.number} of its Helm release ${latest.content ? `was left in ${latest.status}` : 'cannot be read'}; going on from there`;
   await announce(subject, `unlock.${latest.secret.metadata.resourceVersion}`, {
     type: 'Warning',
     reason: 'ReleaseUnlocked',
     message,
   });
-  return undefined;
+  return recovered;
 }
 
 export function uninstallVCluster(clients: Clients, ref: TenantRef): Promise<Outcome> {

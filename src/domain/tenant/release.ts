@@ -25,6 +25,15 @@ export type ReleaseState = 'InSync' | 'Absent' | 'Locked' | 'Broken' | 'Outdated
 export const isLocked = (status: string): boolean =>
   status.startsWith('pending-') || status === 'uninstalling';
 
+export function isSameContent(wanted: ReleaseContent, actual: ReleaseContent): boolean {
+  const { chartVersion, chartSource = wanted.chartSource, valuesDigest } = actual;
+  return (
+    satisfies(chartVersion, wanted.chartVersion) &&
+    chartSource === wanted.chartSource &&
+    valuesDigest === wanted.valuesDigest
+  );
+}
+
 export function releaseState(
   wanted: ReleaseContent,
   latest: Revision | undefined,
@@ -33,12 +42,7 @@ export function releaseState(
   if (!latest || latest.status === 'uninstalled') return 'Absent';
   if (isLocked(latest.status)) return 'Locked';
   if (latest.status !== 'deployed' || !latest.content) return 'Broken';
-  const { chartVersion, chartSource = wanted.chartSource, valuesDigest } = latest.content;
-  const same =
-    satisfies(chartVersion, wanted.chartVersion) &&
-    chartSource === wanted.chartSource &&
-    valuesDigest === wanted.valuesDigest;
-  if (!same) return 'Outdated';
+  if (!isSameContent(wanted, latest.content)) return 'Outdated';
   return damaged ? 'Broken' : 'InSync';
 }
 

@@ -1,0 +1,77 @@
+{{- /* The keys of Secrets that the worker reads as files, each with the variable that names its path. */}}
+{{- define "tenure.secretFiles" -}}
+{{- $tls := .Values.temporal.tls }}
+{{- $registries := .Values.chartRegistries }}
+{{- $client := $tls.clientCertificate.secretName }}
+{{- $files := dict }}
+{{- range list
+  (list "TEMPORAL_API_KEY_PATH" "temporal-api-key" .Values.temporal.apiKey.secretName .Values.temporal.apiKey.key)
+  (list "TEMPORAL_TLS_SERVER_CA_CERT_PATH" "temporal-ca.crt" $tls.ca.secretName $tls.ca.key)
+  (list "TEMPORAL_TLS_CLIENT_CERT_PATH" "temporal-client.crt" $client "tls.crt")
+  (list "TEMPORAL_TLS_CLIENT_KEY_PATH" "temporal-client.key" $client "tls.key")
+  (list "TENURE_REGISTRY_CONFIG" "registries.json" $registries.credentials.secretName ".dockerconfigjson")
+  (list "TENURE_REGISTRY_CA_PATH" "registries-ca.crt" $registries.ca.secretName $registries.ca.key)
+}}
+{{- if index . 2 }}
+{{- $_ := set $files (first .) (dict "path" (index . 1) "secret" (index . 2) "key" (last .)) }}
+{{- end }}
+{{- end }}
+{{- toJson $files }}
+{{- end }}
+
+{{- /* The worker's variables that have a value. */}}
+{{- define "tenure.settings" -}}
+{{- $api := .Values.tenants.api }}
+{{- $apps := .Values.tenants.apps }}
+{{- $registrar := .Values.registrar }}
+{{- $temporal := .Values.temporal }}
+{{- $all := dict
+  "HOME" "/tmp"
+  "TENURE_NAMESPACE" .Release.Namespace
+  "TEMPORAL_ADDRESS" ($temporal.devServer.enabled | default false | ternary (printf "tenure-temporal.%s.svc:7233" .Release.Namespace) $temporal.address)
+  "TEMPORAL_NAMESPACE" $temporal.namespace
+  "TEMPORAL_TASK_QUEUE" $temporal.taskQueue
+  "TEMPORAL_TLS" $temporal.tls.enabled
+  "TEMPORAL_TLS_SERVER_NAME" $temporal.tls.serverName
+  "TENURE_LOG_LEVEL" .Values.logLevel
+  "TENURE_METRICS_ADDRESS" (.Values.metrics.enabled | default false | ternary (printf ":%d" (int .Values.metrics.port)) "")
+  "TENURE_HELM_CONCURRENCY" .Values.helm.concurrency
+  "TENURE_HELM_TIMEOUT" .Values.helm.timeout
+  "VCLUSTER_CHART_REF" .Values.vcluster.chartRef
+  "VCLUSTER_CHART_VERSION" .Values.vcluster.chartVersion
+  "KUBESPACES_API_DOMAIN" $api.domain
+  "KUBESPACES_GATEWAY_NAMESPACE" $api.gateway.namespace
+  "KUBESPACES_GATEWAY_NAME" $api.gateway.name
+  "KUBESPACES_GATEWAY_SECTION" $api.gateway.section
+  "KUBESPACES_EXTERNAL_DNS_TARGET" $api.externalDnsTarget
+  "KUBESPACES_APPS_DOMAIN" $apps.domain
+  "KUBESPACES_APPS_GATEWAY_NAMESPACE" $apps.gateway.namespace
+  "KUBESPACES_APPS_GATEWAY_NAME" $apps.gateway.name
+  "KUBESPACES_APPS_CLUSTER_ISSUER" $apps.clusterIssuer
+  "SERVICES_REGISTRAR" ($registrar.enabled | default "")
+  "SERVICES_REVOCATION_GRACE" $registrar.revocationGrace
+  "SERVICES_RECEIPT_WINDOW" $registrar.receiptWindow
+  "SERVICES_RETIREMENT_STALL" $registrar.retirementStall
+  "SERVICES_RETENTION" $registrar.retention
+  "SERVICES_SUSPEND_AFTER" $registrar.suspendAfter
+  "SERVICES_HEARTBEAT_TIMEOUT" $registrar.heartbeatTimeout
+  "SERVICES_ALLOWED_SERVER_HOSTS" (join "," $registrar.allowedServerHosts)
+  "SERVICES_DELIVERY" $registrar.delivery
+  "SERVICES_HUB_NAMESPACE" .Values.hubNamespace
+}}
+{{- range $name, $file := include "tenure.secretFiles" . | fromJson }}
+{{- $_ := set $all $name (printf "/etc/tenure/%s" $file.path) }}
+{{- end }}
+{{- $given := dict }}
+{{- range $name, $value := $all }}
+{{- /* A duration of 0 is a value, and so is TLS that is switched off. */}}
+{{- if or $value (has (toString $value) (list "0" "false")) }}
+{{- $_ := set $given $name (toString $value) }}
+{{- end }}
+{{- end }}
+{{- /* Server-side apply refuses a variable that is listed twice. */}}
+{{- range .Values.extraEnv }}
+{{- $_ := unset $given .name }}
+{{- end }}
+{{- toJson $given }}
+{{- end }}

@@ -1,0 +1,193 @@
+/** The values of `deploy/chart`, from which its schema and its reference are generated. Defaults are in values.yaml. */
+import { z } from 'zod';
+import { valueAt } from '../src/domain/json.js';
+
+const group = (shape: z.ZodRawShape) => z.strictObject(shape).partial();
+const text = (description: string) => z.string().describe(description);
+const flag = (description: string) => z.boolean().describe(description);
+/** `--set` and YAML make a number of whatever looks like one. */
+const scalar = (description: string) => z.union([z.string(), z.number()]).describe(description);
+const map = (description: string) => z.looseObject({}).describe(description);
+const list = (description: string) => z.array(z.looseObject({})).describe(description);
+const labels = (description: string) =>
+  z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).describe(description);
+
+/** The worker takes these in any case and with spaces around them. */
+const lenient = (source: string) => {
+  const anyCase = source.replace(/(?<!\\)[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+  return z.string().regex(new RegExp(`^\\s*(${anyCase})?\\s*$`));
+};
+const word = (description: string, words: string) => lenient(words).describe(description);
+const duration = (description: string) =>
+  z.union([lenient('0|([0-9.]+\\s*(ns|us|ms|s|m|h|d)\\s*)+'), z.literal(0)]).describe(description);
+const secretKey = (description: string) =>
+  group({ secretName: text(description), key: text('The key in that Secret') });
+const gateway = { namespace: text("The Gateway's namespace"), name: text("The Gateway's name") };
+
+const pods = {
+  image: group({
+    repository: text('The image that `deploy/Dockerfile` builds'),
+    tag: scalar("Empty means the chart's `appVersion`"),
+    digest: z
+      .string()
+      .regex(/^(sha256:[0-9a-f]{64})?$/)
+      .describe('Pins the image, as `sha256:…`'),
+    pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']).describe('As in a container'),
+  }),
+  imagePullSecrets: z.array(z.strictObject({ name: z.string() })).describe('As in a pod'),
+  replicas: z.int().min(0).describe('Any number. With 0, run the worker elsewhere.'),
+  podDisruptionBudget: group({
+    enabled: flag('Makes a budget, if there is more than one replica'),
+    maxUnavailable: scalar('A number or a percentage'),
+  }),
+  terminationGracePeriodSeconds: z.int().min(0).describe('Keep it 10 seconds above `helm.timeout`'),
+  resources: map('For the worker and its Helm processes'),
+  podAnnotations: labels("More annotations for the workers' pods"),
+  podLabels: labels("More labels for the workers' pods"),
+  priorityClassName: text('As in a pod'),
+  nodeSelector: labels('As in a pod'),
+  tolerations: list('As in a pod'),
+  affinity: map('As in a pod'),
+  topologySpreadConstraints: list('Empty means that replicas prefer different nodes and zones'),
+  extraEnv: z
+    .array(z.looseObject({ name: z.string() }))
+    .describe("[Settings](settings.md) that have no value, as in a container's `env`"),
+  extraVolumes: list('As in a pod, such as a volume with a local chart'),
+  extraVolumeMounts: list('As in a container'),
+  logLevel: word('`debug`, `info`, `warn` or `error`', 'debug|info|warn|error'),
+};
+
+const temporal = group({
+  address: z
+    .string()
+    .regex(/^[^/]*$/)
+    .describe('`host:port` of its gRPC frontend, with no scheme'),
+  namespace: scalar('One for each cluster; empty means `default`'),
+  taskQueue: scalar('Empty means `tenure`'),
+  apiKey: secretKey('A Secret with an API key'),
+  tls: group({
+    enabled: z
+      .union([z.boolean(), z.literal('')])
+      .describe('Empty means on if an API key or any value below is given'),
+    serverName: text("The name in the server's certificate, if it is not the address's"),
+    ca: secretKey("A Secret with the CA of the server's certificate, if that is not a public one"),
+    clientCertificate: group({ secretName: text('For mutual TLS: a Secret with `tls.crt` and `tls.key`') }),
+  }),
+  devServer: group({
+    enabled: flag("**Not for production.** Runs Temporal's development server, in place of `address`."),
+    image: text("The image of Temporal's CLI"),
+    storage: text('The size of its volume, which cannot change later'),
+    storageClass: text("Empty means the cluster's default"),
+    resources: map('As in a container'),
+  }),
+});
+
+const tenants = {
+  helm: group({
+    concurrency: z
+      .union([z.int().min(1).max(64), z.string().regex(/^\d{0,2}$/)])
+      .describe('Helm processes at a time in each replica; empty means 3'),
+    timeout: duration('When Helm is killed; empty means `45s`'),
+  }),
+  chartRegistries: group({
+    credentials: group({
+      secretName: text('A Secret of type `kubernetes.io/dockerconfigjson`, for registries and repositories'),
+    }),
+    ca: secretKey("A Secret with their CA, which is trusted beside the system's"),
+  }),
+  vcluster: group({
+    chartRef: text('[Where the vCluster chart comes from](settings.md#the-vcluster-chart)'),
+    chartVersion: scalar('For tenants that name none'),
+  }),
+  tenants: group({
+    api: group({
+      domain: text('With the Gateway, turns [API exposure](settings.md#exposure) on'),
+      gateway: group({ ...gateway, section: text('Optional: the listener to attach to') }),
+      externalDnsTarget: text('Optional: the address that external-dns should publish'),
+    }),
+    apps: group({
+      domain: text('With the Gateway and the issuer, turns [apps exposure](settings.md#exposure) on'),
+      gateway: group(gateway),
+      clusterIssuer: text("cert-manager's ClusterIssuer for the wildcard certificates"),
+    }),
+  }),
+};
+
+const services = {
+  registrar: group({
+    enabled: flag('Turns [data planes and services](settings.md#registrar) on, and grants their rights'),
+    revocationGrace: duration('From a withdrawal to retirement'),
+    receiptWindow: duration("How long a terminating Project's instances have to report"),
+    retirementStall: duration('When a retirement is `RetirementStalled`'),
+    retention: duration('From the end of a registration or of a disposition to its collection'),
+    suspendAfter: duration('How long requests must fail before a plane is `Suspended`'),
+    heartbeatTimeout: duration('When a runner is stale'),
+    allowedServerHosts: z
+      .union([z.string(), z.array(z.string())])
+      .describe('Further hosts that a kubeconfig may name: a list, or apart by commas'),
+    delivery: word('`auto`, `sveltos`, `helm` or `external`', 'auto|sveltos|helm|external'),
+  }),
+  hubNamespace: z
+    .string()
+    .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/)
+    .describe('Where the hub keeps its records and keys. Do not change it later.'),
+  admissionPolicy: group({
+    operatorGroups: z
+      .array(z.string())
+      .describe('Who may do [what is reserved](planes.md#admission-policies)'),
+  }),
+};
+
+const metrics = group({
+  enabled: flag('Serves [metrics](monitoring.md), behind the Service `tenure`'),
+  port: z.int().min(1024).max(65535).describe('Any but 8081, which the probes use'),
+  serviceMonitor: group({
+    enabled: flag('Makes a ServiceMonitor for the Prometheus Operator'),
+    interval: text('Between scrapes'),
+    labels: labels('Those by which your Prometheus selects it'),
+  }),
+  rules: group({
+    enabled: flag('Makes a PrometheusRule with the alerts'),
+    labels: labels('Those by which your Prometheus selects it'),
+    runbookUrl: text('Where you publish [the runbook](runbook.md); each alert links to its section'),
+  }),
+  dashboard: group({
+    enabled: flag('Makes a ConfigMap with the Grafana dashboard'),
+    labels: labels("Those by which Grafana's sidecar finds it"),
+  }),
+});
+
+const VALUES = group({ ...pods, temporal, ...tenants, ...services, metrics });
+
+/** Helm adds `global` to a chart that is another's dependency, whose condition is by custom `enabled`. */
+export const valuesSchema = () =>
+  z.toJSONSchema(VALUES.extend({ global: z.looseObject({}).optional(), enabled: z.boolean().optional() }), {
+    target: 'draft-7',
+  });
+
+function* rows(shape: z.ZodRawShape, defaults: unknown, prefix = ''): Generator<string> {
+  for (const [name, optional] of Object.entries(shape)) {
+    const field = (optional as z.ZodOptional<z.ZodType>).unwrap();
+    const path = prefix + name;
+    if (field instanceof z.ZodObject && !field.description) {
+      yield* rows(field.shape as z.ZodRawShape, defaults, `${path}.`);
+      continue;
+    }
+    const value = JSON.stringify(valueAt(defaults, path)) as string | undefined;
+    if (value === undefined) throw new Error(`values.yaml has no ${path}`);
+    const shown = ['""', '[]', '{}'].includes(value)
+      ? ''
+      : `\`${value.replaceAll('"', '').replaceAll(',', ', ')}\``;
+    yield `| \`${path}\` | ${value.startsWith('{"requests') ? 'see `values.yaml`' : shown} | ${field.description ?? ''} |`;
+  }
+}
+
+export const valuesReference = (defaults: unknown): string =>
+  [
+    '<!-- Generated from scripts/chart-values.ts by `npm run generate`. -->\n',
+    '# Chart values\n',
+    'Helm refuses a value that is not listed here. Secrets are in the namespace of the release.',
+    "[Install](install.md) has examples, and [Settings](settings.md) the worker's defaults and limits.\n",
+    '| Value | Default | Meaning |\n| - | - | - |',
+    ...rows(VALUES.shape, defaults),
+  ].join('\n');

@@ -1,0 +1,69 @@
+/** Keeps the gauges current. Every replica reports the whole cluster, so queries take the `max` across them. */
+import { grantResource } from '../../api/services/grant.js';
+import { planeResource } from '../../api/services/plane.js';
+import { serviceResource } from '../../api/services/service.js';
+import { tenantResource } from '../../api/tenant.js';
+import type { WatchContext } from '../../kube/watch.js';
+import type { Running } from '../../watches/group.js';
+import { every } from '../dependency.js';
+import type { Settings } from '../settings.js';
+import type { Metrics } from './catalog.js';
+import { dispositionSurvey, planeSurvey } from './obligations.js';
+import { phaseSurvey, type Phased } from './phases.js';
+import type { Survey } from './survey.js';
+
+const REPORT_MS = 2000;
+
+const TENANTS: Phased = { resource: tenantResource, ready: 'Ready' };
+
+/** Any resource with a Phase column can be added here, if the worker may list and watch it. */
+const REGISTRAR_KINDS: Phased[] = [
+  { resource: planeResource, ready: 'Active' },
+  { resource: grantResource },
+  { resource: serviceResource, ready: 'Ready' },
+];
+
+export interface Sources {
+  context: WatchContext;
+  /** The watches that wake workflows. */
+  watches: Running[];
+  isReady: () => boolean;
+}
+
+function surveysFor({ registrar }: Settings, context: WatchContext, metrics: Metrics): Survey[] {
+  const byPhase = (kind: Phased) => phaseSurvey(context, metrics, kind);
+  if (!registrar.enabled) return [byPhase(TENANTS)];
+  return [
+    ...[TENANTS, ...REGISTRAR_KINDS].map(byPhase),
+    planeSurvey(context, metrics, registrar.timers),
+    dispositionSurvey(context, metrics, registrar.hubNamespace),
+  ];
+}
+
+function reportStaleness(metrics: Metrics, watches: Running[]): void {
+  const stalest = new Map<string, number>();
+  for (const { resource, quietMs } of watches) {
+    if (quietMs !== undefined) stalest.set(resource, Math.max(quietMs, stalest.get(resource) ?? 0));
+  }
+  for (const [resource, ms] of stalest)
+    metrics.set('tenure_watch_staleness_seconds', ms / 1000, { resource });
+}
+
+/** It needs no Temporal, so the gauges go on through an outage of that, when they are wanted most. */
+export async function reportMetrics(
+  metrics: Metrics,
+  settings: Settings,
+  { context, watches, isReady }: Sources,
+  stop: AbortSignal,
+): Promise<void> {
+  const surveys = surveysFor(settings, context, metrics);
+  const own = surveys.map(({ watch }) => watch);
+  function report(): void {
+    metrics.set('tenure_ready', Number(isReady()));
+    reportStaleness(metrics, [...watches, ...own]);
+    // A count of nothing, from a watch that has not listed, would pass for a fact.
+    for (const survey of surveys) if (!survey.watch.problem) survey.report(Date.now());
+  }
+  report();
+  await Promise.all([...own.map((watch) => watch.run(stop)), every(REPORT_MS, report, stop)]);
+}

@@ -1,0 +1,67 @@
+/** What the registrar still owes: deadlines, remote releases and unresolved outcomes. */
+import { Dispositions, Planes } from '../../api/services/kinds.js';
+import type { Registration } from '../../api/services/plane.js';
+import { graceEnd } from '../../domain/plane/deadlines.js';
+import type { Timers } from '../../domain/plane/observation.js';
+import { isUnresolved } from '../../domain/service/dispositions.js';
+import { Watch, type WatchContext } from '../../kube/watch.js';
+import type { Metrics } from './catalog.js';
+import type { Survey } from './survey.js';
+
+const onChange = () => undefined;
+
+/**
+ * A revocation's deadline counts even when it has passed, which shows that no workflow acted on it. The others pass
+ * in the ordinary course, since a plane may stay stalled or held.
+ */
+export function nextDeadlines(registrations: Registration[], timers: Timers, now: number) {
+  const nearest = (timeOf: (registration: Registration) => number | false, after: number) =>
+    registrations
+      .map(timeOf)
+      .reduce<number>(
+        (least, time) => (time !== false && time > after ? Math.min(least, time) : least),
+        Infinity,
+      );
+  const later = (time: string | undefined, ms: number) => time !== undefined && Date.parse(time) + ms;
+  return {
+    revocation: nearest((it) => it.phase === 'Revoking' && graceEnd(it), 0),
+    retirement_stall: nearest(
+      (it) => it.phase === 'RetiringHeld' && later(it.retirement?.since, timers.retirementStallMs),
+      now,
+    ),
+    collection: nearest((it) => later(it.terminalAt, timers.retentionMs), now),
+  };
+}
+
+export function planeSurvey(context: WatchContext, metrics: Metrics, timers: Timers): Survey {
+  const watch = new Watch(context, { kind: Planes, summarize: (it) => it.status?.registration, onChange });
+  return {
+    watch,
+    report(now) {
+      const registrations = watch.summaries();
+      for (const [type, time] of Object.entries(nextDeadlines(registrations, timers, now))) {
+        metrics.set('tenure_next_deadline_timestamp_seconds', time / 1000, { type });
+      }
+      const pending = registrations.filter(({ remoteRelease }) => remoteRelease?.state === 'Pending');
+      metrics.set('tenure_pending_releases', pending.length);
+    },
+  };
+}
+
+export function dispositionSurvey(context: WatchContext, metrics: Metrics, hubNamespace: string): Survey {
+  const watch = new Watch(context, {
+    kind: Dispositions,
+    selection: { namespace: hubNamespace },
+    summarize: (it) => (isUnresolved(it) ? it.status?.outcome : undefined),
+    onChange,
+  });
+  return {
+    watch,
+    report() {
+      for (const outcome of ['Retained', 'RemoteOutcomeUnknown']) {
+        const { length } = watch.summaries().filter((it) => it === outcome);
+        metrics.set('tenure_unresolved_dispositions', length, { outcome });
+      }
+    },
+  };
+}

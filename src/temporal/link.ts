@@ -1,0 +1,84 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Client } from '@temporalio/client';
+import type { NativeConnection, Worker } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import { messageOf } from '../domain/text.js';
+import { checkTemporal, connectWorker, createClient, type TemporalSettings } from './connection.js';
+import { diagnose } from './diagnosis.js';
+import { Starter } from './starter.js';
+
+async function explained<T>(settings: TemporalSettings, call: Promise<T>): Promise<T> {
+  try {
+    return await call;
+  } catch (error) {
+    throw new Error(await diagnose(settings, error), { cause: error });
+  }
+}
+
+/** The worker's connections to Temporal. They move to new credentials when the files that hold those change. */
+export class TemporalLink {
+  readonly starter: Starter;
+  #settings: TemporalSettings;
+  #client: Client;
+  #connection?: NativeConnection;
+  #workers: Worker[] = [];
+  #refusal?: string;
+
+  constructor(
+    /** Gives the settings with their files as those are now. */
+    private readonly read: () => TemporalSettings,
+    private readonly log: Logger,
+  ) {
+    this.#settings = read();
+    this.#client = createClient(this.#settings);
+    this.starter = new Starter(this.#client, this.#settings.taskQueue, log);
+  }
+
+  /** Fails, saying what to correct, unless Temporal answers and has the namespace. */
+  async check(): Promise<void> {
+    await this.#renew().catch((error: unknown) => {
+      const cause = messageOf(error);
+      if (cause !== this.#refusal) this.log.warn({ cause }, "keeping Temporal's earlier credentials");
+      this.#refusal = cause;
+    });
+    await explained(this.#settings, checkTemporal(this.#client, this.#settings));
+  }
+
+  async connect(): Promise<NativeConnection> {
+    await this.check();
+    return (this.#connection = await explained(this.#settings, connectWorker(this.#settings)));
+  }
+
+  /** These workers, made on what `connect` gave, follow each renewal. */
+  serve(workers: Worker[]): void {
+    this.#workers = workers;
+  }
+
+  /** Once the worker runs, credentials that Temporal refuses never replace those that it has. */
+  async #renew(): Promise<void> {
+    const settings = this.read();
+    if (isDeepStrictEqual(settings, this.#settings)) return;
+    const client = createClient(settings);
+    if (this.#connection) {
+      try {
+        await explained(settings, checkTemporal(client, settings));
+        await this.#moveWorkers(await explained(settings, connectWorker(settings)));
+      } catch (error) {
+        await client.connection.close();
+        throw error;
+      }
+    }
+    const earlier = this.#client;
+    [this.#settings, this.#client, this.#refusal] = [settings, client, undefined];
+    this.starter.use(client);
+    await earlier.connection.close();
+    this.log.info('using new credentials for Temporal');
+  }
+
+  async #moveWorkers(connection: NativeConnection): Promise<void> {
+    const earlier = this.#connection;
+    for (const worker of this.#workers) worker.connection = connection;
+    this.#connection = connection;
+    await earlier?.close();
+  }
+}
