@@ -32,6 +32,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      - run: sudo apt-get update && sudo apt-get install --yes promtool
       - run: .ci/run
 
   image:

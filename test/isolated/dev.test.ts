@@ -1,30 +1,49 @@
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+/** `tenure dev` as a user gets it: installed in a project outside the checkout, on a machine with no conda client. */
+import { mkdir, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { packaged } from '../../src/sandbox/paths.js';
+import which from 'which';
 import { findPrograms } from '../../src/sandbox/programs.js';
-import { temporaryFolder } from '../support/stack.js';
-import { until } from '../support/world.js';
+import { emptyProject, gitUrl, installInto, tarball } from '../support/package.js';
+import { startReleaseServer } from '../support/release-server.js';
+import { until, withPodMode } from '../support/world.js';
 
+const TENANT = { apiVersion: 'kubespaces.io/v1alpha1', kind: 'Tenant', metadata: { name: 'added' } };
+
+let scratch: string;
 let cwd: string;
+let releases: Awaited<ReturnType<typeof startReleaseServer>>;
 
 beforeAll(async () => {
-  await findPrograms(console.log);
-  cwd = join(await temporaryFolder(), "a folder's name");
-  await mkdir(cwd);
+  // Programs run from here, which a folder in memory may not allow.
+  scratch = await mkdtemp(join(tmpdir(), 'tenure-test-'));
+  releases = await startReleaseServer(scratch, await findPrograms(console.log));
+  await mkdir(join(scratch, 'path'));
+  await symlink(process.execPath, join(scratch, 'path', 'node'));
+  await symlink(await which('sleep'), join(scratch, 'path', 'sleep'));
+  cwd = join(scratch, "a folder's name");
+  await emptyProject(cwd);
+  await installInto(cwd, await tarball(scratch));
   await writeFile(join(cwd, 'own.kubeconfig'), "the user's own");
 });
-afterAll(() => rm(join(cwd, '..'), { recursive: true, force: true }));
+afterAll(async () => {
+  releases.close();
+  await rm(scratch, { recursive: true, force: true });
+});
 
 function tenure(args: string[], env = {}) {
   const settings = {
     KUBECONFIG: join(cwd, 'own.kubeconfig'),
     TEMPORAL_ADDRESS: '127.0.0.1:1',
     VCLUSTER_CHART_REF: '',
+    PATH: join(scratch, 'path'),
+    TENURE_CACHE_DIR: join(scratch, 'cache'),
+    TENURE_DOWNLOAD_MIRROR: releases.url,
     ...env,
   };
-  const child = execa(process.execPath, [packaged('dist/cli.js'), ...args], {
+  const child = execa(join(cwd, 'node_modules', '.bin', 'tenure'), args, {
     cwd,
     env: settings,
     reject: false,
@@ -64,9 +83,12 @@ async function groupsStartedBy(pid: number | undefined) {
 const shell = (lines: string[]) =>
   execa('sh', ['-ec', lines.join('\n')], { cwd, env: { KUBECACHEDIR: join(cwd, 'cache') } });
 
-test('it ends with the examples Ready, its lines work as pasted, and Ctrl-C stops every process', async () => {
+test('from a tarball it fetches its programs, ends with the examples Ready, its lines work as pasted, and Ctrl-C stops every process', async () => {
   const { child, output, commands } = await startDev('Service acme/orders is Ready');
-  expect(output).toMatch(/Tenant demo is Ready[^]*Ctrl-C[^]*Plane acme\/prod is Active/);
+  releases.close();
+  expect(output).toMatch(
+    /Fetching .*kube-apiserver[^]*Tenant demo is Ready[^]*Ctrl-C[^]*Plane acme\/prod is Active/,
+  );
   const ui = /Temporal UI +(\S+)/.exec(output)?.[1];
   expect((await fetch(`${ui}/api/v1/namespaces/default/workflows/tenant%2Fdemo`)).status).toBe(200);
   expect((await shell(commands)).stdout).toMatch(
@@ -87,11 +109,19 @@ test('it ends with the examples Ready, its lines work as pasted, and Ctrl-C stop
   expect(await readFile(join(cwd, 'own.kubeconfig'), 'utf8')).toBe("the user's own");
 });
 
-test('the next start has the same tenant with its data, and even SIGKILL leaves no process', async () => {
+test('from git, the next start has the same tenant with its data and serves a new one, and even SIGKILL leaves no process', async () => {
+  await rm(join(cwd, 'node_modules', 'tenure'), { recursive: true });
+  await installInto(cwd, await gitUrl(scratch));
   const { child, output, commands } = await startDev();
   expect(output).not.toContain('Applying');
   const saved = 'kubectl --kubeconfig .sandbox/demo.kubeconfig get namespace hello -o name';
   expect((await shell([commands[0] ?? '', saved])).stdout).toBe('namespace/hello');
+  const added = await shell([
+    commands[0] ?? '',
+    `echo '${JSON.stringify({ ...TENANT, spec: { owner: 'o', ...withPodMode('hollow') } })}' | kubectl apply -f -`,
+    'kubectl wait tenant/added --for=condition=Ready --timeout=3m',
+  ]);
+  expect(added.stdout).toContain('condition met');
 
   const { survivors } = await groupsStartedBy(child.pid);
   child.kill('SIGKILL');
@@ -104,10 +134,10 @@ test("a mistake in the worker's settings ends it with that mistake", async () =>
 });
 
 test('with no way to get the programs, one message says what to install', async () => {
-  const { exitCode, all } = await tenure(['dev'], { PATH: cwd, TENURE_CACHE_DIR: join(cwd, 'no-cache') });
+  const { exitCode, all } = await tenure(['dev'], { TENURE_CACHE_DIR: join(cwd, 'no-cache') });
   expect(exitCode).toBe(1);
   expect(all).toMatch(
-    /^tenure: the sandbox needs etcd, kube-apiserver, kube-controller-manager, kubectl, helm, temporal. Install micromamba[^\n]*$/,
+    /\ntenure: the sandbox needs etcd: cannot fetch \S+ connect ECONNREFUSED .* With micromamba[^\n]*$/,
   );
 });
 

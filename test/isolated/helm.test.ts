@@ -11,7 +11,7 @@ import { inside, until, withEnv } from '../support/world.js';
 describe.for([
   ['Helm 3', 'kubernetes-helm=3.19.0'],
   ['Helm 4', 'kubernetes-helm=4.2.0'],
-] as const)('%s', ([, spec]) => {
+] as const)('%s', ([version, spec]) => {
   const rig = ownStack(async () => ({
     programs: { helm: join(await condaPackage(spec, console.log), 'helm') },
     env: { TENURE_HELM_TIMEOUT: '15s' },
@@ -28,8 +28,12 @@ describe.for([
     const { world } = rig;
     await world.provision('upgrading');
     const { volume } = await world.incarnation('upgrading');
-    const stalls = [stall('installing'), stall('upgrading')];
-    await Promise.all([world.create('installing'), world.change('upgrading', withEnv('new'))]);
+    const stalls = ['installing', 'upgrading', 'edited'].map((name) => stall(name));
+    await Promise.all([
+      world.create('installing'),
+      world.create('edited'),
+      world.change('upgrading', withEnv('new')),
+    ]);
     await Promise.all(stalls.map(({ reached }) => reached));
 
     await rig.killWorker();
@@ -38,9 +42,12 @@ describe.for([
     expect(await world.revisions('installing')).toEqual({ 1: 'pending-install' });
     expect(await world.revisions('upgrading')).toEqual({ 1: 'deployed', 2: 'pending-upgrade' });
 
+    await world.change('edited', withEnv('new'));
     await rig.startWorker();
-    await Promise.all([world.reaches('installing', 'Ready'), world.reaches('upgrading', 'Ready')]);
-    expect(await world.revisions('installing')).toEqual({ 1: 'superseded', 2: 'deployed' });
+    for (const name of ['installing', 'upgrading', 'edited']) await world.reaches(name, 'Ready');
+    // Only its record tells Helm what an install with other values has made.
+    expect(await world.revisions('edited')).toEqual({ 1: 'superseded', 2: 'deployed' });
+    expect(await world.revisions('installing')).toEqual({ 1: 'deployed' });
     expect(await world.revisions('upgrading')).toEqual({ 1: 'superseded', 2: 'failed', 3: 'deployed' });
     expect(await world.incarnation('upgrading')).toMatchObject({ volume });
     expect((await world.events('upgrading')).map(({ reason }) => reason)).toContain('ReleaseUnlocked');
@@ -83,44 +90,44 @@ describe.for([
       true,
     );
   });
-});
 
-describe('a Helm process whose worker has frozen', () => {
-  const rig = ownStack({ env: { TENURE_HELM_TIMEOUT: '10s' } });
-
-  test('is killed at its time limit, and teardown by another worker waits for its claim', async () => {
-    const { world, stack, proxy } = rig;
-    const before = await census(world);
-    const stalled = proxy.hold(
-      ({ byHelm, method, url }) => byHelm && method !== 'GET' && url.includes('/clusterroles'),
-    );
-    await world.create('orphaned');
-    await stalled.reached;
-    process.kill(stack.worker.pid ?? NaN, 'SIGSTOP');
-    const order: string[] = [];
-    void stalled.abandoned.then(() => order.push('Helm is dead'));
-
-    const second = new Daemon({ ...stack.worker.spec, probe: undefined }, (error) =>
-      order.push(error.message),
-    );
-    second.launch({ TENURE_HEALTH_ADDRESS: `127.0.0.1:${await freePort()}` });
-    try {
-      await world.delete('orphaned');
-      await until(
-        'the namespace to be deleted',
-        () => world.get(Namespaces, { name: inside('orphaned').namespace }),
-        (it) => !it || it.metadata.deletionTimestamp,
+  // The guard is the same for both, and this leaves the worker stopped.
+  test.runIf(version === 'Helm 4')(
+    'a Helm process whose worker has frozen is killed at its time limit, and teardown by another worker waits for its claim',
+    async () => {
+      const { world, stack, proxy } = rig;
+      const before = await census(world);
+      const stalled = proxy.hold(
+        ({ byHelm, method, url }) => byHelm && method !== 'GET' && url.includes('/clusterroles'),
       );
-      order.push('the namespace is deleted');
-      await world.gone('orphaned');
-      expect(order).toEqual(['Helm is dead', 'the namespace is deleted']);
+      await world.create('orphaned');
+      await stalled.reached;
+      process.kill(stack.worker.pid ?? NaN, 'SIGSTOP');
+      const order: string[] = [];
+      void stalled.abandoned.then(() => order.push('Helm is dead'));
 
-      stalled.release();
-      process.kill(stack.worker.pid ?? NaN, 'SIGCONT');
-      await stack.worker.stop(30_000);
-      expect(await census(world)).toEqual(before);
-    } finally {
-      await second.stop();
-    }
-  });
+      const second = new Daemon({ ...stack.worker.spec, probe: undefined }, (error) =>
+        order.push(error.message),
+      );
+      second.launch({ TENURE_HEALTH_ADDRESS: `127.0.0.1:${await freePort()}` });
+      try {
+        await world.delete('orphaned');
+        await until(
+          'the namespace to be deleted',
+          () => world.get(Namespaces, { name: inside('orphaned').namespace }),
+          (it) => !it || it.metadata.deletionTimestamp,
+        );
+        order.push('the namespace is deleted');
+        await world.gone('orphaned');
+        expect(order).toEqual(['Helm is dead', 'the namespace is deleted']);
+
+        stalled.release();
+        process.kill(stack.worker.pid ?? NaN, 'SIGCONT');
+        await stack.worker.stop(30_000);
+        expect(await census(world)).toEqual(before);
+      } finally {
+        await second.stop();
+      }
+    },
+  );
 });

@@ -11,8 +11,11 @@ const digestOf = (content: Buffer) => `sha256:${createHash('sha256').update(cont
 const json = (value) => Buffer.from(JSON.stringify(value));
 const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
 
-/** Serves versions of the stand-in chart over TLS on loopback, both as a chart repository and as an OCI registry. */
-export async function startChartServer(world: World, versions: string[]) {
+/**
+ * Serves versions of the stand-in chart over TLS on loopback, both as a chart repository and as an OCI registry.
+ * `login` is the `user:password` that it demands.
+ */
+export async function startChartServer(world: World, versions: string[], login?: string) {
   const { folder } = world.coordinates;
   const files = new Map<string, Buffer>();
   const put = (kind: string, mediaType: string, content: Buffer) => {
@@ -46,7 +49,10 @@ export async function startChartServer(world: World, versions: string[]) {
   ];
   const server = createServer(
     { cert: await readFile(cert), key: await readFile(key) },
-    ({ url = '' }, response) => {
+    ({ url = '', headers: { authorization } }, response) => {
+      if (login && authorization !== `Basic ${btoa(login)}`) {
+        return response.writeHead(401, { 'www-authenticate': 'Basic realm="charts"' }).end();
+      }
       const content = files.get(url.split('?')[0] ?? '');
       if (!content) return response.writeHead(404).end();
       if (content[0] === 0x1f) downloads.push(url);

@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { parseSettings, VARIABLES } from '../../src/runtime/settings.js';
+import { issue } from '../support/certificates.js';
+import { temporaryFolder } from '../support/stack.js';
 
 const parse = (env = {}) => parseSettings({ KUBECONFIG: 'config', ...env });
 const api = {
@@ -66,14 +69,26 @@ test.for([
   expect(parse({ VCLUSTER_CHART_REF: ref }).charts.source).toEqual(source);
 });
 
-test('an API key or a certificate turns TLS on, unless it is turned off', () => {
+test('an API key turns TLS on, unless it is turned off', () => {
   expect(parse({ TEMPORAL_API_KEY: 'k' }).temporal.tls).toBeTruthy();
   expect(parse({ TEMPORAL_API_KEY: 'k', TEMPORAL_TLS: 'False' }).temporal.tls).toBe(false);
-  const { tls } = parse({
-    TEMPORAL_TLS_CLIENT_CERT_PATH: 'LICENSE',
-    TEMPORAL_TLS_CLIENT_KEY_DATA: 'key',
-  }).temporal;
-  expect(tls).toMatchObject({ clientCertPair: { crt: readFileSync('LICENSE'), key: Buffer.from('key') } });
+});
+
+test('certificates are read from files or text, and ones that cannot work are refused', async () => {
+  const folder = await temporaryFolder();
+  onTestFinished(() => rm(folder, { recursive: true }));
+  const [one, other] = [await issue(folder, 'one'), await issue(folder, 'other')];
+  const withKey = (key: string, more = {}) =>
+    parse({ TEMPORAL_TLS_CLIENT_CERT_PATH: one.certPath, TEMPORAL_TLS_CLIENT_KEY_DATA: key, ...more });
+  expect(withKey(one.key).temporal.tls).toMatchObject({
+    clientCertPair: { crt: Buffer.from(one.cert), key: Buffer.from(one.key.trim()) },
+  });
+  expect(() => withKey(other.key)).toThrow(
+    'TEMPORAL_TLS_CLIENT_KEY_* is not the key of TEMPORAL_TLS_CLIENT_CERT_*',
+  );
+  expect(() =>
+    withKey(one.cert, { TEMPORAL_TLS_SERVER_CA_CERT_DATA: btoa(one.cert), TEMPORAL_API_KEY: 'Bearer k' }),
+  ).toThrow(/API_KEY must be one word.*CA_CERT_\* is not a certificate in PEM.*KEY_\* is not a private key/);
 });
 
 test('the docs name every setting', () => {

@@ -1,0 +1,237 @@
+/** docs/takeover.md, on a cluster as the KubeSpaces operator leaves it. */
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import { execa } from 'execa';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import {
+  Certificates,
+  Definitions,
+  Gateways,
+  LimitRanges,
+  Namespaces,
+  ReferenceGrants,
+  ResourceQuotas,
+  Tenants,
+  TLSRoutes,
+} from '../../../src/api/kinds.js';
+import { EXPOSURE_VALUES } from '../../../src/sandbox/gateways.js';
+import { STAND_IN_CHART } from '../../../src/sandbox/operator.js';
+import { condaPackage } from '../../../src/sandbox/programs.js';
+import { minimalDefinition, untilServed } from '../../../src/sandbox/third-party.js';
+import { census } from '../../support/census.js';
+import type { Rig } from '../../support/isolated.js';
+import { upstream } from '../../support/stack.js';
+import { SYSTEM, workerPod, type WorkerPod } from '../../support/worker-pod.js';
+import { atGateways, inside, namespaceOf, until } from '../../support/world.js';
+
+const DEFINITION = { name: 'tenants.kubespaces.io' };
+
+async function theirDefinition() {
+  if (upstream)
+    return parse(await readFile(join(upstream, 'older/kubespaces.io_tenants.kubespaces.yaml'), 'utf8'));
+  const envelope = { apiVersion: 'apiextensions.k8s.io/v1', kind: Definitions.kind };
+  return { ...envelope, ...minimalDefinition({ kind: Tenants, version: 'v1alpha1', scope: 'Cluster' }) };
+}
+
+export function takeover(rig: Rig) {
+  let helm3: string;
+  let pod: WorkerPod | undefined;
+  const theirChart = () => join(rig.stack.folder, 'kubespaces');
+
+  /** A cluster that has never had Tenure's CRD of tenants, with a release that owns theirs. */
+  beforeAll(async () => {
+    const { world } = rig;
+    helm3 = join(await condaPackage('kubernetes-helm=3.19.0', console.log), 'helm');
+    await world.run('kubectl', ['delete', 'tenants', '--all']);
+    await rig.killWorker();
+    await world.run('helm', ['uninstall', 'tenure', '-n', SYSTEM]);
+    await world.run('kubectl', ['delete', 'crd', DEFINITION.name]);
+
+    await mkdir(join(theirChart(), 'templates'), { recursive: true });
+    await writeFile(join(theirChart(), 'Chart.yaml'), 'apiVersion: v2\nname: kubespaces\nversion: 0.8.0');
+    await writeFile(join(theirChart(), 'crd.json'), JSON.stringify(await theirDefinition()));
+    await writeFile(
+      join(theirChart(), 'templates', 'crd.yaml'),
+      '{{ if .Values.operator.enabled }}{{ .Files.Get "crd.json" | fromJson | toYaml }}{{ end }}',
+    );
+    const flags = ['-n', 'kubespaces', '--create-namespace', '--set', 'operator.enabled=true'];
+    await world.run(helm3, ['install', 'kubespaces', theirChart(), ...flags]);
+    await untilServed(world.kube, Tenants);
+  });
+  afterAll(() => pod?.daemon.stop(0));
+
+  /** All that the operator makes for a tenant with a quota and both kinds of exposure. */
+  async function inherit(name: string) {
+    const { world } = rig;
+    const [namespace, api, apps] = [
+      namespaceOf(name),
+      `${name}.api.tenure.test`,
+      `*.${name}.apps.tenure.test`,
+    ];
+    const { uid } = (
+      await world.make(Tenants, {
+        metadata: { name, finalizers: ['kubespaces.io/finalizer'] },
+        spec: {
+          owner: 'owner@example.com',
+          resources: { cpu: '8' },
+          vcluster: { kubernetesVersion: 'v1.32.1' },
+        },
+      })
+    ).metadata;
+    const labels = { 'kubespaces.io/tenant': name, 'app.kubernetes.io/managed-by': 'kubespaces-operator' };
+    const owner = {
+      apiVersion: 'kubespaces.io/v1alpha1',
+      kind: 'Tenant',
+      name,
+      uid,
+      controller: true,
+      blockOwnerDeletion: true,
+    };
+    await world.make(Namespaces, { metadata: { name: namespace, labels, ownerReferences: [owner] } });
+    const make = (kind, ref, spec) => world.make(kind, { metadata: { ...ref, labels }, spec });
+    await make(ResourceQuotas, inside(name, `${name}-quota`), {
+      hard: { 'requests.cpu': '8', 'limits.cpu': '8' },
+    });
+    await make(LimitRanges, inside(name, `${name}-limits`), {
+      limits: [
+        {
+          type: 'Container',
+          default: { cpu: '1', memory: '1Gi' },
+          defaultRequest: { cpu: '100m', memory: '128Mi' },
+        },
+      ],
+    });
+    await make(ReferenceGrants, inside(name, 'kubespaces-tenant-api'), {
+      from: [{ group: TLSRoutes.group, kind: 'TLSRoute', namespace: 'gateway-system' }],
+      to: [{ group: '', kind: 'Service' }],
+    });
+    await make(TLSRoutes, atGateways(`tenant-api-${name}`), {
+      parentRefs: [{ ...atGateways('api'), sectionName: 'passthrough' }],
+      hostnames: [api],
+      rules: [{ backendRefs: [{ name, namespace, port: 443 }] }],
+    });
+    const secretName = `${name}-apps-tls`;
+    await make(Certificates, atGateways(secretName), {
+      secretName,
+      dnsNames: [apps],
+      issuerRef: { kind: 'ClusterIssuer', name: 'sandbox' },
+    });
+    await world.edit(Gateways, atGateways('apps'), ({ spec }) =>
+      spec.listeners.push({
+        ...{ name: `t-${name}`, hostname: apps, port: 443, protocol: 'HTTPS' },
+        tls: { mode: 'Terminate', certificateRefs: [{ name: secretName }] },
+        allowedRoutes: {
+          namespaces: { from: 'Selector', selector: { matchLabels: { 'kubespaces.io/tenant': name } } },
+        },
+      }),
+    );
+    const values = {
+      controlPlane: { distro: { k8s: { image: { tag: 'v1.32.1' } } }, proxy: { extraSANs: [api] } },
+      exportKubeConfig: { server: `https://${api}:443` },
+      sync: {
+        toHost: { gatewayApi: { enabled: true, httpRoutes: { enabled: true } } },
+        fromHost: {
+          gateways: { enabled: true, mappings: { byName: { 'gateway-system/apps': 'default/apps' } } },
+        },
+      },
+    };
+    await world.run(
+      helm3,
+      ['install', name, STAND_IN_CHART, '-n', namespace, '-f', '-'],
+      JSON.stringify(values),
+    );
+    await world.run('kubectl', ['rollout', 'status', `statefulset/${name}`, '-n', namespace]);
+    const ready = {
+      type: 'Ready',
+      status: 'True',
+      reason: 'Provisioned',
+      message: 'ready',
+      lastTransitionTime: '2025-01-01T00:00:00Z',
+    };
+    const status = { phase: 'Ready', message: 'ready', observedGeneration: 1, conditions: [ready] };
+    await world.edit(Tenants, { name }, (tenant) => (tenant.status = status), 'status');
+    return { uid, incarnation: await world.incarnation(name) };
+  }
+
+  test('following the guide adopts a tenant, which stays Ready and whose pod never restarts', async () => {
+    const { world, stack } = rig;
+    const { uid, incarnation } = await inherit('legacy');
+    const values = {
+      ...EXPOSURE_VALUES,
+      temporal: { address: stack.temporal.address },
+      vcluster: { chartRef: STAND_IN_CHART },
+    };
+    const env = {
+      PATH: [stack.bin, process.env.PATH].join(delimiter),
+      HOME: stack.folder,
+      KUBECONFIG: stack.cluster.kubeconfig,
+      KUBESPACES_CHART: theirChart(),
+      TENURE_VALUES: join(stack.folder, 'values.yaml'),
+    };
+    await writeFile(env.TENURE_VALUES, JSON.stringify(values));
+    const guide = await readFile('docs/takeover.md', 'utf8');
+    for (const [, commands = ''] of guide.matchAll(/```sh\n([^`]*)```/g)) {
+      await execa('sh', ['-ec', commands], { env, extendEnv: false });
+      if (commands.includes('helm install')) await (pod = await workerPod(rig)).daemon.start();
+    }
+
+    await world.settle('legacy');
+    expect((await world.reaches('legacy', 'Ready')).status).toMatchObject({
+      apiServerUrl: 'https://legacy.api.tenure.test:443',
+      conditions: [{ status: 'True', lastTransitionTime: '2025-01-01T00:00:00Z' }],
+    });
+    expect(await world.incarnation('legacy')).toEqual(incarnation);
+    expect(await world.revisions('legacy')).toEqual({ 1: 'deployed' });
+    const namespace = await world.get(Namespaces, { name: namespaceOf('legacy') });
+    expect(namespace.metadata.ownerReferences).toBeUndefined();
+    for (const { metadata } of [namespace, await world.get(TLSRoutes, atGateways('tenant-api-legacy'))]) {
+      expect(metadata.labels).toMatchObject({
+        'kubespaces.io/tenant-uid': uid,
+        'app.kubernetes.io/managed-by': 'tenure',
+      });
+    }
+  });
+
+  test('the adopted release can be upgraded, and the tenant torn down to nothing', async () => {
+    const { world } = rig;
+    await world.run('kubectl', [
+      'scale',
+      'statefulset',
+      'legacy',
+      '-n',
+      namespaceOf('legacy'),
+      '--replicas=2',
+    ]);
+    await world.change('legacy', { vcluster: { kubernetesVersion: '1.33.0' } });
+    await world.reaches('legacy', 'Ready');
+    expect((await world.pod('legacy')).spec.containers[0].image).toMatch(/:v1.33.0$/);
+    await world.destroy('legacy');
+    expect((await census(world)).filter((line) => line.includes('legacy'))).toEqual([]);
+  });
+
+  test.skipIf(!upstream)(
+    'under its CRD nothing is made unrecorded, and what that CRD let in can be mended and deleted',
+    async () => {
+      const { world } = rig;
+      const theirs = (await theirDefinition()).spec;
+      const long = 'an-older-name-of-more-than-forty-characters';
+      await world.edit(Definitions, DEFINITION, (it) => (it.spec = theirs));
+      await until('the older CRD to be in force', () =>
+        world.create(long, { resources: { memory: '16GB' } }).catch(() => undefined),
+      );
+      const { status } = await world.reaches(long, 'Failed', /has no status.inventory/);
+      expect(await world.get(Namespaces, { name: namespaceOf(long) })).toBeUndefined();
+
+      await world.run('kubectl', status.message.split('kubectl ')[1].split(' '));
+      await world.reaches(
+        long,
+        'Failed',
+        /spec.resources.memory "16GB" is not a quantity; write it like 16Gi/,
+      );
+      await world.change(long, { resources: { memory: '16Gi' } });
+      await world.reaches(long, 'Ready');
+      await world.destroy(long);
+    },
+  );
+}
