@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { backoff } from '../domain/backoff.js';
 import { messageOf } from '../domain/text.js';
@@ -9,7 +10,8 @@ const REMINDER_MS = 30_000;
 /** Something that the worker needs and that may be down. It says so in the log and in `problem`. */
 export class Dependency {
   #cause?: string = 'not tried yet';
-  #loggedAt = 0;
+  /** The causes that have been logged lately. */
+  readonly #logged = new LRUCache<string, true>({ max: 16, ttl: REMINDER_MS });
 
   constructor(
     private readonly name: string,
@@ -25,15 +27,17 @@ export class Dependency {
     for (let attempt = 1; ; attempt++) {
       try {
         const result = await use();
-        if (this.#loggedAt > 0) this.log.info(`no longer waiting for ${this.name}`);
+        if (attempt > 1) this.log.info(`no longer waiting for ${this.name}`);
         this.#cause = undefined;
-        this.#loggedAt = 0;
+        this.#logged.clear();
         return result;
       } catch (error) {
         stop.throwIfAborted();
         this.#cause = messageOf(error);
-        if (Date.now() - this.#loggedAt > REMINDER_MS) {
-          this.#loggedAt = Date.now();
+        // A cause may have a duration or a port in it that differs each time.
+        const gist = this.#cause.replace(/\d+/g, '');
+        if (!this.#logged.has(gist)) {
+          this.#logged.set(gist, true);
           this.log.warn({ cause: this.#cause }, `waiting for ${this.name}`);
         }
       }

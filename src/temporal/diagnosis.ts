@@ -68,6 +68,7 @@ async function shakeHands(endpoint: Endpoint, tls: TLSConfig) {
 async function tlsFault(endpoint: Endpoint, setting: TemporalSettings['tls']): Promise<string | undefined> {
   const tls = typeof setting === 'object' ? setting : {};
   const { handshake, unverified, greeting } = await shakeHands(endpoint, tls);
+  if (handshake === 'ETIMEDOUT') return undefined;
   const alert = handshake?.includes('ALERT');
   if (!setting) return !handshake || unverified || alert ? 'demands TLS; set TEMPORAL_TLS' : undefined;
   if (handshake === 'ERR_TLS_CERT_ALTNAME_INVALID') {

@@ -16,7 +16,6 @@ const hub = ownHub({
   expose: true,
   withoutWorker: true,
   env: { TENURE_HELM_TIMEOUT: '20s', TENURE_HELM_CONCURRENCY: '2' },
-  values: { registrar: { suspendAfter: '1s' } },
 });
 const [health, metrics] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
 const tenants = Array.from({ length: 6 }, (_, index) => `burst-${index}`);
@@ -63,7 +62,11 @@ test('when one is killed during a burst of tenants and grants, all converge, wit
     ...tenants.map((name) => world.create(name)),
     ...sites.flatMap((site) => [site.grant('first'), site.grant('stray', stray)]),
   ]);
-  await stalled.reached;
+  // Temporal chooses the worker, and might give every install to the other.
+  const allReady = () => Promise.all(tenants.map((name) => world.reaches(name, 'Ready')));
+  while (Array.isArray(await Promise.race([stalled.reached, allReady()]))) {
+    tenants.push((await world.create(`burst-${tenants.length}`)).metadata.name);
+  }
   await hub.killWorker();
   stalled.release();
 
@@ -78,7 +81,10 @@ test('when one is killed during a burst of tenants and grants, all converge, wit
     expect(reasons.filter((ofTenant) => ofTenant.indexOf(once) !== ofTenant.lastIndexOf(once))).toEqual([]);
   }
   const { listeners } = (await world.get(Gateways, atGateways('apps'))).spec;
-  expect(listeners.map(({ name }) => name).sort()).toEqual(['http', ...tenants.map((name) => `t-${name}`)]);
+  expect(listeners.map(({ name }) => name).sort()).toEqual([
+    'http',
+    ...tenants.map((name) => `t-${name}`).sort(),
+  ]);
 
   for (const site of sites) {
     expect((await site.reaches('Active')).generation).toBe(1);
@@ -99,11 +105,11 @@ test('the other reports the whole cluster, and what is still owed for a plane', 
   await reports({
     tenure_ready: 1,
     kdc_services_registrar_preflight_ok: 1,
-    'tenure_objects{kind=Tenant,phase=Ready}': 6,
+    'tenure_objects{kind=Tenant,phase=Ready}': tenants.length,
     'tenure_objects{kind=Tenant,phase=Provisioning}': 0,
     'tenure_objects{kind=ServiceDataPlane,phase=Active}': 2,
     'tenure_objects{kind=ServiceDataPlaneGrant,phase=Refused}': 2,
-    'tenure_time_to_ready_seconds_count{kind=Tenant}': 6,
+    'tenure_time_to_ready_seconds_count{kind=Tenant}': tenants.length,
     'tenure_time_to_ready_seconds_bucket{kind=ServiceDataPlane,le=3600}': 2,
     'tenure_next_deadline_timestamp_seconds{type=revocation}': Infinity,
     tenure_pending_releases: 0,

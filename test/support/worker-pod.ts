@@ -1,5 +1,5 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Pods, Secrets } from '../../src/api/kinds.js';
 import { accessAs } from '../../src/sandbox/accounts.js';
 import { Daemon } from '../../src/sandbox/daemon.js';
@@ -45,7 +45,7 @@ export async function workerPod({ stack, world }: Rig) {
   const access = await accessAs(stack.cluster, { namespace: SYSTEM, name: serviceAccountName });
   await writeFile(kubeconfig, kubeconfigText('pod', access));
   const metrics = `127.0.0.1:${await freePort()}`;
-  const mounted = (value: string) => mounts.some((path) => value === path || value.startsWith(`${path}/`));
+  const mounted = (value: string) => mounts.includes(value) || mounts.includes(dirname(value));
   const moved = (value: string) => (/^:\d+$/.test(value) ? metrics : mounted(value) ? root + value : value);
   const { PATH, TMPDIR, TENURE_HEALTH_ADDRESS, NODE_OPTIONS, GOMAXPROCS, TOKIO_WORKER_THREADS } =
     stack.worker.spec.env ?? {};

@@ -182,7 +182,7 @@ withPromtool("the dashboard's queries are valid", async () => {
     file,
     JSON.stringify({ groups: rules.map((rule, index) => ({ name: String(index), rules: [rule] })) }),
   );
-  expect((await execa('promtool', ['check', 'rules', file])).stdout).toContain(
+  expect((await execa('promtool', ['check', 'rules', file], { all: true })).all).toContain(
     `${rules.length} rules found`,
   );
 });
