@@ -170,7 +170,7 @@ function* rows(shape: z.ZodRawShape, defaults: unknown, prefix = ''): Generator<
     const field = (optional as z.ZodOptional<z.ZodType>).unwrap();
     const path = prefix + name;
     if (field instanceof z.ZodObject && !field.description) {
-      yield* rows(field.shape as z.ZodRawShape, defaults, `${path}.`);
+      yield* rows(field.shape, defaults, `${path}.`);
       continue;
     }
     const value = JSON.stringify(valueAt(defaults, path)) as string | undefined;

@@ -19,7 +19,13 @@ let releases: Awaited<ReturnType<typeof startReleaseServer>>;
 beforeAll(async () => {
   // Programs run from here, which a folder in memory may not allow.
   scratch = await mkdtemp(join(tmpdir(), 'tenure-test-'));
-  releases = await startReleaseServer(scratch, await findPrograms(console.log));
+  // The others have hundreds of megabytes, so each is served as a script that runs it.
+  const { etcd, ...large } = await findPrograms(console.log);
+  const served = { etcd };
+  for (const [name, path] of Object.entries(large)) {
+    await writeFile((served[name] = join(scratch, name)), `#!/bin/sh\nexec "${path}" "$@"\n`);
+  }
+  releases = await startReleaseServer(scratch, served);
   await mkdir(join(scratch, 'path'));
   await symlink(process.execPath, join(scratch, 'path', 'node'));
   await symlink(await which('sleep'), join(scratch, 'path', 'sleep'));

@@ -92,42 +92,40 @@ describe.for([
   });
 
   // The guard is the same for both, and this leaves the worker stopped.
-  test.runIf(version === 'Helm 4')(
-    'a Helm process whose worker has frozen is killed at its time limit, and teardown by another worker waits for its claim',
-    async () => {
-      const { world, stack, proxy } = rig;
-      const before = await census(world);
-      const stalled = proxy.hold(
-        ({ byHelm, method, url }) => byHelm && method !== 'GET' && url.includes('/clusterroles'),
-      );
-      await world.create('orphaned');
-      await stalled.reached;
-      process.kill(stack.worker.pid ?? NaN, 'SIGSTOP');
-      const order: string[] = [];
-      void stalled.abandoned.then(() => order.push('Helm is dead'));
+  if (version !== 'Helm 4') return;
+  test('a Helm process whose worker has frozen is killed at its time limit, and teardown by another worker waits for its claim', async () => {
+    const { world, stack, proxy } = rig;
+    const before = await census(world);
+    const stalled = proxy.hold(
+      ({ byHelm, method, url }) => byHelm && method !== 'GET' && url.includes('/clusterroles'),
+    );
+    await world.create('orphaned');
+    await stalled.reached;
+    process.kill(stack.worker.pid ?? NaN, 'SIGSTOP');
+    const order: string[] = [];
+    void stalled.abandoned.then(() => order.push('Helm is dead'));
 
-      const second = new Daemon({ ...stack.worker.spec, probe: undefined }, (error) =>
-        order.push(error.message),
+    const second = new Daemon({ ...stack.worker.spec, probe: undefined }, (error) =>
+      order.push(error.message),
+    );
+    second.launch({ TENURE_HEALTH_ADDRESS: `127.0.0.1:${await freePort()}` });
+    try {
+      await world.delete('orphaned');
+      await until(
+        'the namespace to be deleted',
+        () => world.get(Namespaces, { name: inside('orphaned').namespace }),
+        (it) => !it || it.metadata.deletionTimestamp,
       );
-      second.launch({ TENURE_HEALTH_ADDRESS: `127.0.0.1:${await freePort()}` });
-      try {
-        await world.delete('orphaned');
-        await until(
-          'the namespace to be deleted',
-          () => world.get(Namespaces, { name: inside('orphaned').namespace }),
-          (it) => !it || it.metadata.deletionTimestamp,
-        );
-        order.push('the namespace is deleted');
-        await world.gone('orphaned');
-        expect(order).toEqual(['Helm is dead', 'the namespace is deleted']);
+      order.push('the namespace is deleted');
+      await world.gone('orphaned');
+      expect(order).toEqual(['Helm is dead', 'the namespace is deleted']);
 
-        stalled.release();
-        process.kill(stack.worker.pid ?? NaN, 'SIGCONT');
-        await stack.worker.stop(30_000);
-        expect(await census(world)).toEqual(before);
-      } finally {
-        await second.stop();
-      }
-    },
-  );
+      stalled.release();
+      process.kill(stack.worker.pid ?? NaN, 'SIGCONT');
+      await stack.worker.stop(30_000);
+      expect(await census(world)).toEqual(before);
+    } finally {
+      await second.stop();
+    }
+  });
 });

@@ -2,12 +2,14 @@ import { describe, expect, test } from 'vitest';
 import { ownStack } from '../support/isolated.js';
 import { isWrite } from '../support/proxy.js';
 import { until } from '../support/world.js';
+import { gatewayChanges } from './suites/gateway-changes.js';
 import { takeover } from './suites/takeover.js';
 
-const rig = ownStack({ expose: true, env: { TENURE_WATCH_PERIOD: '2s' } });
+const rig = ownStack({ expose: true, withoutWorker: true });
 
 test('an idle tenant costs no write and no Helm process: not at rest, nor after a restart, nor for reordered overrides', async () => {
   const { world, proxy } = rig;
+  await rig.startWorker({ TENURE_WATCH_PERIOD: '2s' });
   const apply = (overrides: string) =>
     world.run(
       'kubectl',
@@ -32,6 +34,9 @@ test('an idle tenant costs no write and no Helm process: not at rest, nor after 
   await world.settle('idle');
   expect(proxy.calls.filter((call) => isWrite(call) || call.byHelm)).toEqual([]);
   expect(await world.revisions('idle')).toEqual({ 1: 'deployed' });
+  await world.delete('idle');
 });
 
+describe('when the gateway settings change', () => gatewayChanges(rig));
+// Last, since it installs the chart anew.
 describe('taking over from the KubeSpaces operator', () => takeover(rig));

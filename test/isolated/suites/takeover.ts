@@ -29,7 +29,7 @@ const DEFINITION = { name: 'tenants.kubespaces.io' };
 
 async function theirDefinition() {
   if (upstream)
-    return parse(await readFile(join(upstream, 'older/kubespaces.io_tenants.kubespaces.yaml'), 'utf8'));
+    {return parse(await readFile(join(upstream, 'older/kubespaces.io_tenants.kubespaces.yaml'), 'utf8'));}
   const envelope = { apiVersion: 'apiextensions.k8s.io/v1', kind: Definitions.kind };
   return { ...envelope, ...minimalDefinition({ kind: Tenants, version: 'v1alpha1', scope: 'Cluster' }) };
 }
@@ -156,7 +156,7 @@ export function takeover(rig: Rig) {
 
   test('following the guide adopts a tenant, which stays Ready and whose pod never restarts', async () => {
     const { world, stack } = rig;
-    const { uid, incarnation } = await inherit('legacy');
+    const { uid, incarnation } = await inherit('heirloom');
     const values = {
       ...EXPOSURE_VALUES,
       temporal: { address: stack.temporal.address },
@@ -176,16 +176,16 @@ export function takeover(rig: Rig) {
       if (commands.includes('helm install')) await (pod = await workerPod(rig)).daemon.start();
     }
 
-    await world.settle('legacy');
-    expect((await world.reaches('legacy', 'Ready')).status).toMatchObject({
-      apiServerUrl: 'https://legacy.api.tenure.test:443',
+    await world.settle('heirloom');
+    expect((await world.reaches('heirloom', 'Ready')).status).toMatchObject({
+      apiServerUrl: 'https://heirloom.api.tenure.test:443',
       conditions: [{ status: 'True', lastTransitionTime: '2025-01-01T00:00:00Z' }],
     });
-    expect(await world.incarnation('legacy')).toEqual(incarnation);
-    expect(await world.revisions('legacy')).toEqual({ 1: 'deployed' });
-    const namespace = await world.get(Namespaces, { name: namespaceOf('legacy') });
+    expect(await world.incarnation('heirloom')).toEqual(incarnation);
+    expect(await world.revisions('heirloom')).toEqual({ 1: 'deployed' });
+    const namespace = await world.get(Namespaces, { name: namespaceOf('heirloom') });
     expect(namespace.metadata.ownerReferences).toBeUndefined();
-    for (const { metadata } of [namespace, await world.get(TLSRoutes, atGateways('tenant-api-legacy'))]) {
+    for (const { metadata } of [namespace, await world.get(TLSRoutes, atGateways('tenant-api-heirloom'))]) {
       expect(metadata.labels).toMatchObject({
         'kubespaces.io/tenant-uid': uid,
         'app.kubernetes.io/managed-by': 'tenure',
@@ -198,16 +198,16 @@ export function takeover(rig: Rig) {
     await world.run('kubectl', [
       'scale',
       'statefulset',
-      'legacy',
+      'heirloom',
       '-n',
-      namespaceOf('legacy'),
+      namespaceOf('heirloom'),
       '--replicas=2',
     ]);
-    await world.change('legacy', { vcluster: { kubernetesVersion: '1.33.0' } });
-    await world.reaches('legacy', 'Ready');
-    expect((await world.pod('legacy')).spec.containers[0].image).toMatch(/:v1.33.0$/);
-    await world.destroy('legacy');
-    expect((await census(world)).filter((line) => line.includes('legacy'))).toEqual([]);
+    await world.change('heirloom', { vcluster: { kubernetesVersion: '1.33.0' } });
+    await world.reaches('heirloom', 'Ready');
+    expect((await world.pod('heirloom')).spec.containers[0].image).toMatch(/:v1.33.0$/);
+    await world.destroy('heirloom');
+    expect((await census(world)).filter((line) => line.includes('heirloom'))).toEqual([]);
   });
 
   test.skipIf(!upstream)(
