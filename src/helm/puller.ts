@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { canonical } from '../domain/json.js';
+import { Refusal } from '../domain/refusal.js';
 import { readChart, type Chart } from './chart.js';
 import { HelmError, type Helm, type RunOptions } from './command.js';
 import { loginFor } from './logins.js';
@@ -55,6 +57,7 @@ export class ChartPuller {
 
   async #download(address: ChartAddress): Promise<Chart> {
     const { configPath, caPath } = this.access;
+    if (caPath && !existsSync(caPath)) throw new Refusal(`TENURE_REGISTRY_CA_PATH names no file: ${caPath}`);
     const folder = await mkdtemp(join(this.scratch, 'chart-'));
     const repositories = `${folder}-repositories`;
     const env = {

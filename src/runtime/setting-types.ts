@@ -92,9 +92,8 @@ export const fileContent = setting('the path of a file that can be read', (path)
   }
 });
 
-export const filePath = setting('the path of a file that can be read', (path) =>
-  fileContent.safeParse(path).success ? resolve(path) : undefined,
-);
+/** Of a file that is read each time it is needed. */
+export const filePath = setting('a path', (path) => resolve(path));
 
 export const version = setting('a chart version, such as 0.35.2', (text) => {
   const parsed = chartVersion(text);

@@ -5,6 +5,7 @@ import { SEARCH_ATTRIBUTE } from '../api/names.js';
 import { rootCause, withDeadline } from './connection.js';
 
 const NAMES = Object.values(SEARCH_ATTRIBUTE);
+const ALREADY_EXISTS = 6;
 const INVALID_ARGUMENT = 3;
 
 export const isInvalidArgument = (error: unknown): boolean =>
@@ -36,10 +37,7 @@ export class SearchAttributes {
     try {
       if (await this.#registered()) return (this.#usable = true);
       this.#usable &&= false;
-      await this.#register().catch(async (error: unknown) => {
-        // Another replica may have got there first.
-        if (!(await this.#registered())) throw error;
-      });
+      await this.#register();
       return (this.#usable = await this.#registered());
     } catch (error) {
       const advice = `search attributes are off; to filter workflows by them, register ${NAMES.join(', ')} as Keyword`;
@@ -66,8 +64,13 @@ export class SearchAttributes {
       Pick<Connection, 'operatorService'>;
     const keyword = proto.temporal.api.enums.v1.IndexedValueType.INDEXED_VALUE_TYPE_KEYWORD;
     const searchAttributes = Object.fromEntries(NAMES.map((name) => [name, keyword]));
-    await withDeadline(this.client, () =>
-      operatorService.addSearchAttributes({ namespace: this.client.options.namespace, searchAttributes }),
-    );
+    const add = () =>
+      withDeadline(this.client, () =>
+        operatorService.addSearchAttributes({ namespace: this.client.options.namespace, searchAttributes }),
+      ).catch((error: unknown) => {
+        if (!isGrpcServiceError(error) || error.code.valueOf() !== ALREADY_EXISTS) throw error;
+      });
+    // Replicas that start together all set out to register them, and only one write of the namespace wins.
+    await add().catch(add);
   }
 }

@@ -32,8 +32,9 @@ test('without a conda client each program is fetched once, also by sandboxes tha
   const steps: string[] = [];
   const [programs] = await Promise.all([1, 2].map(() => findPrograms((step) => steps.push(step))));
   expect(steps).toHaveLength(6);
-  for (const [name, path] of Object.entries(programs ?? {}))
-    {expect(await readFile(path, 'utf8')).toBe(`this is ${name}`);}
+  for (const [name, path] of Object.entries(programs ?? {})) {
+    expect(await readFile(path, 'utf8')).toBe(`this is ${name}`);
+  }
   server.close();
   expect(await find()).toEqual(programs);
 });

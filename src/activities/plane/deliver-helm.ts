@@ -78,8 +78,9 @@ async function deliver(
   if (held.state === 'Busy') throw new Refusal('an earlier Helm run may still be at work on this cluster');
   try {
     let latest = await records.latest(release);
-    if (latest && (!latest.content || isLocked(latest.status)))
-      {latest = await records.recover(latest, wanted);}
+    if (latest && (!latest.content || isLocked(latest.status))) {
+      latest = await records.recover(latest, wanted);
+    }
     const installation = { release, chart, chartSource, values, latest, createNamespace: true };
     await inForeignCluster(scratch, connection.credentials, (options) =>
       install(helm, installation, { ...options, deadline: held.takenAt + helmTimeoutMs, signal: cancelled }),

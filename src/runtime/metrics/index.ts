@@ -45,8 +45,9 @@ function reportStaleness(metrics: Metrics, watches: Running[]): void {
   for (const { resource, quietMs } of watches) {
     if (quietMs !== undefined) stalest.set(resource, Math.max(quietMs, stalest.get(resource) ?? 0));
   }
-  for (const [resource, ms] of stalest)
-    {metrics.set('tenure_watch_staleness_seconds', ms / 1000, { resource });}
+  for (const [resource, ms] of stalest) {
+    metrics.set('tenure_watch_staleness_seconds', ms / 1000, { resource });
+  }
 }
 
 /** It needs no Temporal, so the gauges go on through an outage of that, when they are wanted most. */

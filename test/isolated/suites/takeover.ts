@@ -28,8 +28,9 @@ import { atGateways, inside, namespaceOf, until } from '../../support/world.js';
 const DEFINITION = { name: 'tenants.kubespaces.io' };
 
 async function theirDefinition() {
-  if (upstream)
-    {return parse(await readFile(join(upstream, 'older/kubespaces.io_tenants.kubespaces.yaml'), 'utf8'));}
+  if (upstream) {
+    return parse(await readFile(join(upstream, 'older/kubespaces.io_tenants.kubespaces.yaml'), 'utf8'));
+  }
   const envelope = { apiVersion: 'apiextensions.k8s.io/v1', kind: Definitions.kind };
   return { ...envelope, ...minimalDefinition({ kind: Tenants, version: 'v1alpha1', scope: 'Cluster' }) };
 }
