@@ -20,6 +20,14 @@ function run(step, program, args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+// npm would build in a folder that it is filling and emptying at the same time, and fail obscurely.
+if (process.env.npm_config_global === 'true' && /git-clone\w+$/.test(process.cwd())) {
+  console.error(
+    'npm cannot install Tenure globally from git. Leave out --global, or run `npm pack <the same URL>` and install that tarball.',
+  );
+  process.exit(1);
+}
+
 const installed = join('node_modules', '.package-lock.json');
 // At the end of an install, npm may have written the two lock files in either order.
 const outdated =
