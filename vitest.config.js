@@ -13,6 +13,8 @@ const onServers = {
   expect: { poll: { timeout: 120_000, interval: 100 } },
 };
 
+const LONG = 'test/isolated/{worker,rest}.test.ts';
+
 export default defineConfig({
   test: {
     maxWorkers: 4,
@@ -28,7 +30,9 @@ export default defineConfig({
           ...onServers,
         },
       },
-      { test: { name: 'isolated', include: ['test/isolated/*.test.ts'], ...onServers } },
+      // Within a project small files start last, and these two are small and run long.
+      { test: { name: 'install', include: [LONG], ...onServers } },
+      { test: { name: 'isolated', include: ['test/isolated/*.test.ts'], exclude: [LONG], ...onServers } },
     ],
   },
 });

@@ -173,15 +173,12 @@ withPromtool('no alert fires on a healthy cluster, and each trouble raises its o
 });
 
 withPromtool("the dashboard's queries are valid", async () => {
-  const rules = panelQueries.map((query) => ({
-    record: 'panel',
+  const rules = panelQueries.map((query, index) => ({
+    record: `panel_${index}`,
     expr: query.replace('$__rate_interval', '5m'),
   }));
   const file = join(folder, 'panels.yaml');
-  await writeFile(
-    file,
-    JSON.stringify({ groups: rules.map((rule, index) => ({ name: String(index), rules: [rule] })) }),
-  );
+  await writeFile(file, JSON.stringify({ groups: [{ name: 'panels', rules }] }));
   expect((await execa('promtool', ['check', 'rules', file], { all: true })).all).toContain(
     `${rules.length} rules found`,
   );
