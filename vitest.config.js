@@ -15,27 +15,27 @@ const onServers = {
   expect: { poll: { timeout: 120_000, interval: 100 } },
 };
 
-const soak = { name: 'soak', include: ['test/soak/*.soak.ts'], ...onServers };
+const LONG = 'test/isolated/{worker,rest}.test.ts';
+
+const projects = [
+  // Projects start in the order of their names, and this one takes longest.
+  { test: { name: 'data-planes', include: ['test/planes/*.test.ts'], ...onServers } },
+  { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+  {
+    test: {
+      name: 'shared',
+      include: ['test/shared/*.test.ts'],
+      globalSetup: 'test/support/shared-stack.ts',
+      ...onServers,
+    },
+  },
+  // Within a project small files start last, and these two are small and run long.
+  { test: { name: 'install', include: [LONG], ...onServers } },
+  { test: { name: 'isolated', include: ['test/isolated/*.test.ts'], exclude: [LONG], ...onServers } },
+];
+
+const soak = { test: { name: 'soak', include: ['test/soak/*.soak.ts'], ...onServers } };
 
 export default defineConfig(({ mode }) => ({
-  test: {
-    maxWorkers: 4,
-    projects:
-      mode === 'soak'
-        ? [{ test: soak }]
-        : [
-            // Projects start in the order of their names, and this one takes longest.
-            { test: { name: 'data-planes', include: ['test/planes/*.test.ts'], ...onServers } },
-            { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
-            {
-              test: {
-                name: 'shared',
-                include: ['test/shared/*.test.ts'],
-                globalSetup: 'test/support/shared-stack.ts',
-                ...onServers,
-              },
-            },
-            { test: { name: 'isolated', include: ['test/isolated/*.test.ts'], ...onServers } },
-          ],
-  },
+  test: { maxWorkers: 4, projects: mode === 'soak' ? [soak] : projects },
 }));
