@@ -1,4 +1,5 @@
 import { beforeAll, describe } from 'vitest';
+import { soak } from '../soak/soak.js';
 import { ownHub } from '../support/hub.js';
 import { makePlan } from '../support/service.js';
 import { drill } from './suites/drill.js';
@@ -14,5 +15,7 @@ beforeAll(async () => {
 describe('the drill', () => drill(hub));
 describe('operations', () => operations(hub));
 describe('after retirement', () => retirement(hub));
-// Last, since it searches what all the others have left.
+// It searches what the others have left.
 describe('secrets', () => secrets(hub));
+// After that search, since it wipes the histories.
+describe('the soak', () => soak(hub, 'gate', 11));

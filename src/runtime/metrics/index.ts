@@ -1,5 +1,7 @@
 /** Keeps the gauges current. Every replica reports the whole cluster, so queries take the `max` across them. */
+import { backupResource } from '../../api/services/backup.js';
 import { grantResource } from '../../api/services/grant.js';
+import { operationResource } from '../../api/services/operation.js';
 import { planeResource } from '../../api/services/plane.js';
 import { serviceResource } from '../../api/services/service.js';
 import { tenantResource } from '../../api/tenant.js';
@@ -21,6 +23,8 @@ const REGISTRAR_KINDS: Phased[] = [
   { resource: planeResource, ready: 'Active' },
   { resource: grantResource },
   { resource: serviceResource, ready: 'Ready' },
+  { resource: operationResource },
+  { resource: backupResource },
 ];
 
 export interface Sources {
