@@ -20,7 +20,20 @@ const LAYERS = {
   runtime: { values: ['api', 'domain', 'kube', 'helm', 'activities', 'temporal', 'watches'] },
   runner: { values: ['api', 'protocol', 'domain', 'kube'] },
   sandbox: { values: ['api', 'domain', 'kube', 'helm', 'process'] },
-  cli: { values: ['api', 'domain', 'kube', 'process', 'runner', 'sandbox'] },
+  cli: {
+    values: [
+      'api',
+      'domain',
+      'kube',
+      'helm',
+      'process',
+      'activities',
+      'temporal',
+      'runtime',
+      'runner',
+      'sandbox',
+    ],
+  },
 };
 
 /** Packages that only some folders may import. */

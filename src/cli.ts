@@ -1,27 +1,47 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, Option } from 'commander';
+import { addClusterCommands, examples } from './cli/commands.js';
 import type { DevOptions } from './cli/dev.js';
+import { duration, EXIT, positiveInteger, type GlobalOptions } from './cli/options.js';
 import { Refusal } from './domain/refusal.js';
+import { KubeError } from './kube/errors.js';
 
 const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
   version: string;
 };
 
-function positiveInteger(text: string): number {
-  if (!/^[1-9]\d{0,3}$/.test(text.trim())) {
-    throw new InvalidArgumentError('It must be a whole number from 1 to 9999.');
-  }
-  return Number(text);
-}
+/** An error may quote what was typed, or what a server said. */
+const inertLines = (text: string): string => text.replace(/[^\P{Cc}\n]|\p{Cf}/gu, ' ');
+
+const EXIT_CODES = `
+
+Exit codes:
+  ${EXIT.ok}  done, or all is well
+  ${EXIT.error}  the command could not do its work
+  ${EXIT.no}  the answer is no: something waits, is refused, or fails a check
+  ${EXIT.timeout}  the verdict had not come within --timeout`;
 
 const program = new Command('tenure')
   .description('Tenant clusters on Kubernetes, run as durable Temporal workflows.')
-  .version(version);
+  .version(version)
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({
+    outputError: (text, write) => {
+      write(inertLines(text));
+    },
+  })
+  .addHelpText(
+    'after',
+    examples('tenure --sandbox status', 'tenure why tenant/demo', 'tenure plane grant acme/prod') +
+      EXIT_CODES,
+  );
+addClusterCommands(program);
 
 // Each command loads its own code, so that --help answers at once.
 program
   .command('dev')
+  .configureHelp({ showGlobalOptions: false })
   .description('run Kubernetes, Temporal and Tenure on this machine, until Ctrl-C')
   .option('--dir <folder>', 'where the sandbox keeps its state', '.sandbox')
   .option('--expose', "expose each tenant's API and apps on two Gateways")
@@ -40,17 +60,29 @@ program
   .action(async (options: DevOptions) => (await import('./cli/dev.js')).dev(options));
 
 program
+  .command('demo')
+  .configureHelp({ showGlobalOptions: false })
+  .description("a narrated tour of a tenant's and a plane's life, in a sandbox of its own")
+  .addOption(
+    new Option('--pause <duration>', 'the time to read each chapter').argParser(duration).default(2000, '2s'),
+  )
+  .addHelpText('after', examples('tenure demo --pause 0'))
+  .action(async (options: { pause: number }) => (await import('./cli/demo.js')).demo(options));
+
+program
   .command('runner')
+  .configureHelp({ showGlobalOptions: false })
   .description("serve one tenant's cluster as its runner; Tenure installs this on each data plane")
   .option('--kubeconfig <file>', "the cluster to serve; by default KUBECONFIG, or else the pod's own")
-  .action(async (options: { kubeconfig?: string }) =>
-    (await import('./cli/runner.js')).runner(version, options),
-  );
+  // The program's own option of that name takes the value.
+  .action(async () => (await import('./cli/runner.js')).runner(version, program.opts<GlobalOptions>()));
 
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof Refusal)) throw error;
-  console.error(`tenure: ${error.message}`);
-  process.exitCode = 1;
+  if (!(error instanceof Refusal || error instanceof KubeError)) throw error;
+  console.error(`tenure: ${inertLines(error.message)}`);
+  process.exitCode = EXIT.error;
 }
+// A connection to a Temporal that does not answer would keep the process for a while.
+process.stdout.write('', () => process.stderr.write('', () => process.exit()));

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import { KUBECONFIG_KEY, NAME } from '../api/names.js';
+import { quote } from '../domain/explain/explanation.js';
 import type { Identity } from '../domain/tenant/identity.js';
 import { folderFrom } from '../sandbox/paths.js';
 import { Sandbox, type Stack } from '../sandbox/sandbox.js';
@@ -14,9 +15,6 @@ export interface DevOptions {
   maxClusters: number;
   example: boolean;
 }
-
-const quote = (word: string): string =>
-  /^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
 function say(step: string): void {
   console.log(`${process.uptime().toFixed(1).padStart(6)}s  ${step}`);
@@ -72,6 +70,7 @@ async function welcome(
   const exports = [
     `KUBECONFIG=${quote(cluster.kubeconfig)}`,
     `TEMPORAL_ADDRESS=${temporal.address}`,
+    `TENURE_TEMPORAL_UI=${temporal.ui}`,
     `PATH=${quote(bin)}:"$PATH"`,
   ];
   await writeFile(join(folder, 'env'), exports.map((it) => `export ${it}\n`).join(''));
@@ -86,7 +85,7 @@ async function welcome(
       `kubectl --kubeconfig ${kubeconfig} create namespace hello`,
     );
   }
-  commands.push('kubectl get servicedataplanes,managedservices -A');
+  commands.push('kubectl get servicedataplanes,managedservices -A', 'tenure status');
   const lines = [
     `Temporal UI  ${temporal.ui}`,
     `Worker log   ${path('worker/worker.log')}`,

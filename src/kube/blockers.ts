@@ -21,6 +21,29 @@ export function describeHeld(
   return `${kind.kind} ${shownName}${finalizers.length > 0 ? ` (held by finalizer ${finalizers.join(', ')})` : ''}`;
 }
 
+const remainingIn = ({ status }: Namespace): RegExpExecArray[] => {
+  const said = findCondition(status?.conditions, 'NamespaceContentRemaining', 'True')?.message ?? '';
+  return [...said.matchAll(REMAINING)].slice(0, MAX_KINDS);
+};
+
+async function objectsOf(kube: Kube, { metadata }: Namespace, plural: string, group: string) {
+  const kind = await kube.discovery.kindOf(plural, group);
+  if (!kind) return [];
+  const objects = await kube.list(metadataOf(kind), { namespace: metadata.name });
+  return objects.map((object) => ({ kind, object }));
+}
+
+/** The objects that a terminating namespace waits for. */
+export async function heldIn(
+  kube: Kube,
+  namespace: Namespace,
+): Promise<{ kind: Kind; object: KubeObject }[]> {
+  const found = remainingIn(namespace).map(([, plural = '', group = '']) =>
+    objectsOf(kube, namespace, plural, group),
+  );
+  return (await Promise.all(found)).flat();
+}
+
 /** What keeps a terminating namespace from going. Its own status gives only counts, so the objects are looked up. */
 export async function blockersIn(kube: Kube, namespace: Namespace): Promise<string[]> {
   const { metadata, status } = namespace;
@@ -28,9 +51,8 @@ export async function blockersIn(kube: Kube, namespace: Namespace): Promise<stri
 
   async function named([, plural = '', group = '', count = '']: RegExpExecArray): Promise<string[]> {
     try {
-      const kind = await kube.discovery.kindOf(plural, group);
-      const objects = kind ? await kube.list(metadataOf(kind), { namespace: metadata.name }) : [];
-      return objects.flatMap((object) => (kind ? describeHeld(kind, object) : []));
+      const objects = await objectsOf(kube, namespace, plural, group);
+      return objects.map(({ kind, object }) => describeHeld(kind, object));
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       const resource = group ? `${plural}.${group}` : plural;
@@ -41,9 +63,8 @@ export async function blockersIn(kube: Kube, namespace: Namespace): Promise<stri
     }
   }
 
-  const remaining = [...(said('NamespaceContentRemaining') ?? '').matchAll(REMAINING)].slice(0, MAX_KINDS);
   return [
-    ...(await Promise.all(remaining.map(named))).flat(),
+    ...(await Promise.all(remainingIn(namespace).map(named))).flat(),
     ...FAILURES.flatMap((type) => said(type) ?? []),
     ...(metadata.finalizers ?? []).map((finalizer) => `its own finalizer ${finalizer}`),
   ];

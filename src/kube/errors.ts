@@ -35,3 +35,9 @@ export class UnservedError extends KubeError {
 
 export const hasStatus = (error: unknown, ...statuses: number[]): error is KubeError =>
   error instanceof KubeError && statuses.includes(error.status);
+
+/** For a `catch`: what may not be read is `undefined`, and any other failure goes on. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error;
+  return undefined;
+}

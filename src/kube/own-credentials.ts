@@ -23,7 +23,7 @@ function credentialsOf(config: KubeConfig): Credentials {
 }
 
 /** For the operator's own kubeconfig only: loading one may read files and run commands. */
-export function fromKubeconfig(paths: string): Credentials {
+export function fromKubeconfig(paths: string, context?: string): Credentials & { namespace?: string } {
   const [first = '', ...others] = paths.split(delimiter).filter(Boolean);
   const config = new KubeConfig();
   try {
@@ -34,7 +34,11 @@ export function fromKubeconfig(paths: string): Credentials {
       // As in kubectl and Helm, the first file that names a current context decides.
       config.mergeConfig(other, Boolean(config.currentContext));
     }
-    return credentialsOf(config);
+    if (context) {
+      if (!config.getContextObject(context)) throw new Error(`it has no context ${context}`);
+      config.setCurrentContext(context);
+    }
+    return { ...credentialsOf(config), namespace: config.getContextObject(config.currentContext)?.namespace };
   } catch (error) {
     // A YAML error goes on to quote the file.
     const [cause] = messageOf(error).split('\n');

@@ -6,9 +6,10 @@ import type { JsonMap } from '../domain/json.js';
 import { mergeValues } from '../domain/values.js';
 import { startCluster, type Cluster } from './cluster.js';
 import { Daemons } from './daemon.js';
-import { occupy } from './folder.js';
+import { leaveDirections, occupy } from './folder.js';
 import { createGateways, EXPOSURE_VALUES } from './gateways.js';
 import { installOperator, type Operator } from './operator.js';
+import { packaged } from './paths.js';
 import { LOOPBACK } from './ports.js';
 import { findPrograms, type Programs, type Progress } from './programs.js';
 import { playCertManager } from './stand-ins/cert-manager.js';
@@ -51,6 +52,8 @@ export interface Stack extends Operator {
   programs: Programs;
   objectStore?: ObjectStore;
 }
+
+const SETTING = /^(TEMPORAL|TENURE|VCLUSTER|KUBESPACES|SERVICES)_/;
 
 const REGISTRAR_VALUES = { registrar: { enabled: true, allowedServerHosts: LOOPBACK } };
 
@@ -112,6 +115,12 @@ export class Sandbox {
     if (planes) this.#objectStore = await playObjectStore(join(folder, 'host'));
     const kubelet = this.#startStandIns(cluster, programs);
 
+    const settings = Object.entries(operator.worker.spec.env ?? {}).filter(([name]) => SETTING.test(name));
+    await leaveDirections(folder, {
+      ...{ kubeconfig: cluster.kubeconfig, admin: cluster.admin, temporalUi: temporal.ui, bin },
+      settings: Object.fromEntries(settings),
+    });
+
     if (!this.options.withoutWorker) {
       progress('Starting the worker');
       this.#stopping.signal.throwIfAborted();
@@ -157,5 +166,6 @@ export class Sandbox {
 async function link(programs: Programs, bin: string): Promise<void> {
   await rm(bin, { recursive: true, force: true });
   await mkdir(bin);
-  for (const [name, path] of Object.entries(programs)) await symlink(path, join(bin, name));
+  const all = { ...programs, tenure: packaged('dist/cli.js') };
+  for (const [name, path] of Object.entries(all)) await symlink(path, join(bin, name));
 }

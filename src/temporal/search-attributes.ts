@@ -11,6 +11,19 @@ export const isInvalidArgument = (error: unknown): boolean =>
   (isGrpcServiceError(error) && error.code.valueOf() === INVALID_ARGUMENT) ||
   (error instanceof Error && isInvalidArgument(error.cause));
 
+/** Asks by using them, which needs no right beyond a worker's own. */
+export async function areRegistered(client: Client): Promise<boolean> {
+  try {
+    await withDeadline(client, () =>
+      client.workflow.count(NAMES.map((name) => `${name} = "-"`).join(' AND ')),
+    );
+    return true;
+  } catch (error) {
+    if (isInvalidArgument(error)) return false;
+    throw error;
+  }
+}
+
 /** Registers Tenure's search attributes where the worker may, and knows whether they can be used. */
 export class SearchAttributes {
   #usable?: boolean;
@@ -34,27 +47,14 @@ export class SearchAttributes {
     const { namespace } = this.client.options;
     await withDeadline(this.client, () => this.client.workflowService.describeNamespace({ namespace }));
     try {
-      if (await this.#registered()) return (this.#usable = true);
+      if (await areRegistered(this.client)) return (this.#usable = true);
       this.#usable &&= false;
       await this.#register();
-      return (this.#usable = await this.#registered());
+      return (this.#usable = await areRegistered(this.client));
     } catch (error) {
       const advice = `search attributes are off; to filter workflows by them, register ${NAMES.join(', ')} as Keyword`;
       if (this.#usable === undefined) this.log.warn({ cause: rootCause(error) }, advice);
       return (this.#usable ??= false);
-    }
-  }
-
-  /** Asks by using them, which needs no right beyond a worker's own. */
-  async #registered(): Promise<boolean> {
-    try {
-      await withDeadline(this.client, () =>
-        this.client.workflow.count(NAMES.map((name) => `${name} = "-"`).join(' AND ')),
-      );
-      return true;
-    } catch (error) {
-      if (isInvalidArgument(error)) return false;
-      throw error;
     }
   }
 

@@ -1,5 +1,6 @@
 import { describe } from 'vitest';
 import { ownHub } from '../support/hub.js';
+import { command } from './suites/command.js';
 import { consent } from './suites/consent.js';
 import { crashes } from './suites/crashes.js';
 import { lifecycle } from './suites/lifecycle.js';
@@ -16,3 +17,4 @@ describe('crashes', () => crashes(hub));
 describe('on Cluster API v1beta2', () => lifecycle(hub));
 describe('consent', () => consent(hub));
 describe('outages', () => outages(hub));
+describe('the tenure command', () => command(hub));

@@ -2,16 +2,18 @@
 import type { Registration } from '../../api/services/plane.js';
 import type { Observation } from './observation.js';
 
+export type Timing = Pick<Observation, 'timers' | 'projectDeletedAt'>;
+
 /** A time that was never recorded has passed. */
 const at = (time: string | undefined): number => (time ? Date.parse(time) : 0);
 
 export const graceEnd = ({ revocation }: Registration): number => at(revocation?.deadline);
 
-export const stallTime = ({ timers }: Observation, { retirement }: Registration): number =>
+export const stallTime = ({ timers }: Timing, { retirement }: Registration): number =>
   at(retirement?.since) + timers.retirementStallMs;
 
-export const receiptWindowEnd = ({ projectDeletedAt, timers }: Observation): number =>
+export const receiptWindowEnd = ({ projectDeletedAt, timers }: Timing): number =>
   (projectDeletedAt ?? Infinity) + timers.receiptWindowMs;
 
-export const collectionTime = ({ timers }: Observation, { terminalAt }: Registration): number =>
+export const collectionTime = ({ timers }: Timing, { terminalAt }: Registration): number =>
   terminalAt ? at(terminalAt) + timers.retentionMs : Infinity;

@@ -54,7 +54,7 @@ export async function record(run: PlaneRun, seen: PlaneObservation): Promise<Ste
       after.reason === 'Reinstated' && before.phase === 'Revoking' ? graceEnd(before) : undefined;
     const summary = `Status: ${after.phase}, ${after.reason ?? ''}`;
     await run.write((it) => quick(summary).recordPlaneStatus(it, status, deadline));
-    run.registration = after;
+    run.adopt(status);
   }
   return respecified || !sameJson(position(plane.status.registration), position(after)) ? 'Moved' : 'Stayed';
 }

@@ -4,10 +4,11 @@ import { STATUS_QUERY } from '../../api/names.js';
 import { PLANE_ACTIONS, SERVICES_NAME } from '../../api/services/names.js';
 import type { Registration, SourceRef } from '../../api/services/plane.js';
 import type { Retry } from '../../domain/backoff.js';
+import { planeBlocker, planeDeadlines } from '../../domain/explain/plane.js';
 import { canonical } from '../../domain/json.js';
 import { parseAction, type ActionType, type SentAction } from '../../domain/plane/actions.js';
 import { collectionTime, graceEnd } from '../../domain/plane/deadlines.js';
-import { isTerminal, type Observation } from '../../domain/plane/observation.js';
+import { isTerminal, type Observation, type PlaneReport } from '../../domain/plane/observation.js';
 import { sourceWarnings } from '../../domain/plane/opt-in.js';
 import { describeRelease } from '../../domain/plane/release.js';
 import { publishAttributes, publishDetails } from '../display.js';
@@ -64,7 +65,7 @@ export class PlaneRun extends Loop<Carried> {
   releasing?: number;
   #source: SourceRef;
   #seen?: Observation;
-  #registration?: Registration;
+  #report?: PlaneReport;
   #resourceVersion = '';
 
   constructor({ source, carried = {} }: PlaneInput) {
@@ -81,12 +82,13 @@ export class PlaneRun extends Loop<Carried> {
 
   /** As the plane's status has it. */
   get registration(): Registration | undefined {
-    return this.#registration;
+    return this.#report?.registration;
   }
 
-  set registration(recorded: Registration | undefined) {
-    this.#registration = recorded;
-    this.carried.generation = recorded?.generation;
+  /** Takes in the plane's status, as it was read or written. */
+  adopt(report: PlaneReport | undefined): void {
+    this.#report = report;
+    this.carried.generation = report?.registration?.generation;
     this.publish();
   }
 
@@ -98,7 +100,7 @@ export class PlaneRun extends Loop<Carried> {
     this.#seen = seen;
     this.#source = seen.ref;
     this.#resourceVersion = seen.plane?.resourceVersion ?? '';
-    this.registration = seen.plane?.status.registration;
+    this.adopt(seen.plane?.status);
     return seen;
   }
 
@@ -121,7 +123,7 @@ export class PlaneRun extends Loop<Carried> {
 
   protected override afterFault(): Pause {
     const retry = this.backOff('Fault', FAULT_RETRY, 'Retry: cannot read or write the plane');
-    const deadline = this.#registration?.phase === 'Revoking' ? graceEnd(this.#registration) : 0;
+    const deadline = this.registration?.phase === 'Revoking' ? graceEnd(this.registration) : 0;
     return earliest(retry, ahead(deadline, 'Revocation grace')) ?? retry;
   }
 
@@ -132,10 +134,10 @@ export class PlaneRun extends Loop<Carried> {
   }
 
   #status(): PlaneWorkflowStatus {
-    const { phase, reason, message, generation, remoteRelease, revocation } = this.#registration ?? {};
+    const { phase, reason, message, generation, remoteRelease, revocation } = this.registration ?? {};
     const due =
-      this.#seen && this.#registration && isTerminal(phase)
-        ? collectionTime(this.#seen, this.#registration)
+      this.#seen && this.registration && isTerminal(phase)
+        ? collectionTime(this.#seen, this.registration)
         : Infinity;
     return {
       name: SERVICES_NAME.plane.of(this.#source.uid),
@@ -147,24 +149,32 @@ export class PlaneRun extends Loop<Carried> {
     };
   }
 
+  /** The last look, with what has been written since. */
+  #asRecorded(): Observation | undefined {
+    const { plane } = this.#seen ?? {};
+    const status = this.#report ?? {};
+    return this.#seen && { ...this.#seen, plane: plane && { ...plane, status } };
+  }
+
   protected override publish(): void {
-    const { source, phase, reason, message, generation, remoteRelease, deadline, collectionDueAt, fault } =
-      this.#status();
+    const { source, phase, reason, message, generation, remoteRelease, fault } = this.#status();
+    const seen = this.#asRecorded();
+    const [next] = seen ? planeDeadlines(seen, this.registration) : [];
     publishDetails({
       Cluster: `${source.namespace}/${source.name}`,
       Phase: phase,
       Generation: generation?.toString(),
       Reason: reason,
       Message: message,
-      Deadline: deadline,
+      'Waiting for': seen && planeBlocker(seen),
+      Deadline: next && `${next.at}: ${next.what}`,
       'Remote release':
         remoteRelease && isTerminal(phase)
           ? `${remoteRelease.state}: ${describeRelease(remoteRelease)}`
           : undefined,
-      'Collection due': collectionDueAt,
       Fault: fault,
     });
-    if (this.#seen) {
+    if (seen) {
       publishAttributes({
         phase: phase ?? 'Unregistered',
         reason: reason ?? 'NoPlane',

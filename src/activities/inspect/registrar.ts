@@ -1,0 +1,135 @@
+/** The looks that the registrar's workflows take, from outside the worker. They write nothing. */
+import { metadataOf, PolicyBindings, type Kind } from '../../api/kinds.js';
+import type { KubeObject, NamespacedRef, Ref } from '../../api/objects.js';
+import type { Disposition } from '../../api/services/disposition.js';
+import {
+  CapiClusters,
+  Dispositions,
+  KamajiControlPlanes,
+  TenantControlPlanes,
+} from '../../api/services/kinds.js';
+import { SERVICES_LABEL } from '../../api/services/names.js';
+import type { SourceRef } from '../../api/services/plane.js';
+import type { Links, PlaneCase } from '../../domain/explain/plane-remedies.js';
+import type { PreflightCase } from '../../domain/explain/preflight.js';
+import type { ServiceCase } from '../../domain/explain/service.js';
+import type { Observation } from '../../domain/plane/observation.js';
+import { isUnresolved } from '../../domain/service/dispositions.js';
+import type { DispositionFacts } from '../../domain/service/resolution.js';
+import type { Kube } from '../../kube/client.js';
+import { unlessForbidden } from '../../kube/errors.js';
+import { readCatalog } from '../plane/catalog.js';
+import { planeName, type Registrar, type RegistrarSettings } from '../plane/context.js';
+import { observePlane } from '../plane/observe.js';
+import { createRegistrar } from '../plane/registrar.js';
+import { SigningKeys, type SigningKey } from '../plane/signing-keys.js';
+import { observeDisposition } from '../service/disposition.js';
+import { observeService } from '../service/observe.js';
+import { unused } from './unused.js';
+
+/** Loading the real ones makes the first, and no rule needs them. */
+class NoKeys extends SigningKeys {
+  override load(): Promise<SigningKey[]> {
+    return Promise.resolve([]);
+  }
+}
+
+export interface RegistrarInspection {
+  kube: Kube;
+  settings: RegistrarSettings;
+  /** The worker's own. */
+  namespace: string;
+  release: () => Promise<PreflightCase['release']>;
+}
+
+export class RegistrarView {
+  private constructor(
+    private readonly registrar: Registrar,
+    private readonly release: RegistrarInspection['release'],
+  ) {}
+
+  static async open({ release, ...given }: RegistrarInspection): Promise<RegistrarView> {
+    const registrar = await createRegistrar({
+      ...given,
+      ...{ log: unused('log'), helm: unused('Helm'), puller: unused('Helm'), helmTimeoutMs: 0, scratch: '' },
+    });
+    return new RegistrarView({ ...registrar, keys: new NoKeys(given.kube, '') }, release);
+  }
+
+  observe(source: SourceRef): Promise<Observation> {
+    return observePlane(this.registrar, source);
+  }
+
+  async plane(source: SourceRef): Promise<PlaneCase> {
+    const seen = await this.observe(source);
+    const [dispositions, preflight, links] = await Promise.all([
+      seen.holdings.unresolved > 0 ? this.dispositionsOn(source) : [],
+      this.#preflightCase(seen.preflight),
+      this.#links(seen),
+    ]);
+    const unresolved = dispositions.filter(isUnresolved).map(({ metadata }) => metadata.name);
+    return { seen, unresolved, preflight, links };
+  }
+
+  async preflight(): Promise<{ faults: string[]; found: PreflightCase }> {
+    const faults = (await readCatalog(this.registrar)).preflight;
+    return { faults, found: await this.#preflightCase(faults) };
+  }
+
+  dispositionsOn(source: SourceRef): Promise<Disposition[]> {
+    const { kube, settings } = this.registrar;
+    const labelSelector = `${SERVICES_LABEL.dataPlane}=${planeName(source)}`;
+    return kube.list(Dispositions, { namespace: settings.hubNamespace, labelSelector });
+  }
+
+  async service(ref: NamespacedRef): Promise<ServiceCase | undefined> {
+    const seen = await observeService(this.registrar, ref);
+    const { service, placement, usage } = seen;
+    if (!service) return undefined;
+    const earlier =
+      placement && placement.serviceUID !== service.uid ? placement.disposition : usage.predecessor;
+    return { seen, service, predecessor: earlier ? await this.#disposition(earlier) : undefined };
+  }
+
+  async disposition(
+    name: string,
+  ): Promise<{ disposition: Disposition; facts: DispositionFacts } | undefined> {
+    const [disposition, facts] = await Promise.all([
+      this.#disposition(name),
+      observeDisposition(this.registrar, name),
+    ]);
+    return disposition && facts ? { disposition, facts } : undefined;
+  }
+
+  #disposition(name: string): Promise<Disposition | undefined> {
+    return this.registrar.kube.get(Dispositions, { namespace: this.registrar.settings.hubNamespace, name });
+  }
+
+  async #preflightCase(faults: string[]): Promise<PreflightCase> {
+    if (faults.length === 0) return { bindings: {} };
+    const bindings = (await this.registrar.kube.list(PolicyBindings).catch(unlessForbidden)) ?? [];
+    const named = bindings.map(({ spec, metadata }) => [spec.policyName, metadata.name] as const);
+    return { bindings: Object.fromEntries(named), release: await this.release() };
+  }
+
+  async #links({ ref, cluster: { chain, fate }, plane }: Observation): Promise<Links | undefined> {
+    const binding = plane?.status.registration?.binding;
+    if (chain.state !== 'Broken' || fate !== 'Intact' || !binding) return undefined;
+    const { kube } = this.registrar;
+    const typed = async <T extends KubeObject>(kind: Kind<T>, at: Ref) => {
+      const object = await kube.get(kind, at);
+      return object && { ...object, apiVersion: await kube.discovery.apiVersionOf(kind) };
+    };
+    const controlPlanes = await kube.list(metadataOf(TenantControlPlanes), { namespace: ref.namespace });
+    const controlPlane = controlPlanes.find(({ metadata }) => metadata.uid === binding.controlPlaneUID);
+    const cluster = await typed(CapiClusters, ref);
+    return (
+      cluster &&
+      controlPlane && {
+        cluster,
+        controlPlane,
+        kamaji: await typed(KamajiControlPlanes, controlPlane.metadata),
+      }
+    );
+  }
+}

@@ -1,0 +1,94 @@
+/** The look that a tenant's workflow takes, from outside the worker. It writes nothing. */
+import { existsSync } from 'node:fs';
+import { asyncLocalStorage, type Context } from '@temporalio/activity';
+import { metadataOf, Namespaces, resourceName, Secrets, Tenants, type Kind } from '../../api/kinds.js';
+import { pathOf, TENANT_FINALIZER } from '../../api/names.js';
+import type { KubeObject } from '../../api/objects.js';
+import type { Tenant } from '../../api/tenant.js';
+import type { Holder, TenantCase } from '../../domain/explain/tenant.js';
+import { identityOf } from '../../domain/tenant/identity.js';
+import type { Platform } from '../../domain/tenant/platform.js';
+import { openCharts, type Charts, type ChartSettings } from '../../helm/charts.js';
+import { ReleaseRecords } from '../../helm/records.js';
+import { heldIn } from '../../kube/blockers.js';
+import type { Kube } from '../../kube/client.js';
+import { subjectOf, type Clients, type Subject } from '../tenant/context.js';
+import { holdingOf, itemsIn, KINDS } from '../tenant/holdings.js';
+import { observeTenant } from '../tenant/observe.js';
+import { rolesOf } from '../tenant/remains.js';
+import { unused } from './unused.js';
+
+export interface TenantInspection {
+  kube: Kube;
+  platform: Platform;
+  charts: ChartSettings;
+  /** An empty folder, for a chart that is an archive. */
+  scratch: string;
+}
+
+/** A chart in the worker's own file system cannot be read from here, so the release's is taken to be that. */
+async function chartsFor(
+  tenant: Tenant,
+  { charts, scratch }: TenantInspection,
+  records: ReleaseRecords,
+): Promise<Charts> {
+  if (charts.source.type !== 'local' || existsSync(charts.source.path)) {
+    return openCharts(unused('Helm'), charts, scratch);
+  }
+  const { chartSource = '', chartVersion = charts.defaultVersion } =
+    (await records.latest(identityOf(tenant)))?.content ?? {};
+  return { id: chartSource, resolve: () => chartVersion, load: unused('chart') };
+}
+
+async function ownObjects(subject: Subject): Promise<{ kind: Kind; object: KubeObject }[]> {
+  const { kube } = subject;
+  const found = itemsIn(subject).map(async ({ entry }) => {
+    if (entry.kind === 'Listener' || (await holdingOf(subject, entry)).state !== 'Own') return [];
+    const kinds = [KINDS[entry.kind], ...(entry.kind === 'Certificate' ? [Secrets] : [])];
+    const objects = kinds.map(async (kind) => {
+      const object = await kube.getIfDefined(kind === Secrets ? metadataOf(kind) : kind, entry);
+      if (!object) return [];
+      return [{ kind, object }, ...(kind === Namespaces ? await heldIn(kube, object) : [])];
+    });
+    return (await Promise.all(objects)).flat();
+  });
+  return [...(await rolesOf(subject)), ...(await Promise.all(found)).flat()];
+}
+
+async function holdersOf(subject: Subject): Promise<Holder[]> {
+  const held = [...(await ownObjects(subject)), { kind: Tenants, object: subject.tenant }];
+  const holders = held.flatMap(({ kind, object: { metadata } }) => {
+    const { name, namespace, deletionTimestamp, finalizers = [] } = metadata;
+    // A namespace waits for what is in it, and the Tenant for all the rest.
+    const passive =
+      kind === Namespaces ? finalizers.length === 0 : kind === Tenants && !hasForeign(finalizers);
+    return deletionTimestamp && !passive
+      ? { kind: kind.kind, resource: resourceName(kind), name, namespace, finalizers }
+      : [];
+  });
+  // The ReferenceGrant is both in the inventory and in the namespace.
+  return [...new Map(holders.map((it) => [`${it.resource}/${pathOf(it)}`, it])).values()];
+}
+
+const hasForeign = (finalizers: string[]): boolean => finalizers.some((it) => it !== TENANT_FINALIZER);
+
+/** Nothing retries this look, so what cannot be read is an answer at once, as in an activity's last attempt. */
+const LAST_ATTEMPT = { info: { attempt: Infinity } } as Context;
+
+/** `undefined` when the Tenant has gone meanwhile. */
+export async function inspectTenant(
+  inspection: TenantInspection,
+  tenant: Tenant,
+): Promise<TenantCase | undefined> {
+  const { kube, platform } = inspection;
+
+  const records = new ReleaseRecords(kube);
+  const clients: Clients = {
+    ...{ kube, platform, records, charts: await chartsFor(tenant, inspection, records) },
+    ...{ listeners: unused('writer'), helm: unused('Helm'), helmTimeoutMs: 0, log: unused('log') },
+  };
+  const seen = await asyncLocalStorage.run(LAST_ATTEMPT, () => observeTenant(clients, tenant.metadata.name));
+  if (seen.state === 'Gone') return undefined;
+  const holders = seen.state === 'Deleting' ? await holdersOf(subjectOf(clients, tenant)) : [];
+  return { seen, namespace: identityOf(tenant).namespace, holders };
+}

@@ -1,0 +1,113 @@
+/** What all actions share: the reason, the question, the note in the history, and the wait for the verdict. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Explanation } from '../domain/explain/explanation.js';
+import type { Note } from '../domain/explain/timeline.js';
+import { parseRequest } from '../domain/plane/actions.js';
+import { Refusal } from '../domain/refusal.js';
+import { KubeError } from '../kube/errors.js';
+import { explanationData, explanationLines } from './explanation.js';
+import { EXIT, type ActionOptions, type Exit } from './options.js';
+import type { Session } from './session.js';
+import { hanging, span, styled } from './terminal.js';
+
+export interface Verdict {
+  verdict: 'Accepted' | 'Refused' | 'Pending';
+  message: string;
+  /** Of a refusal. */
+  explanation?: Explanation;
+}
+
+export const accepted = (message: string): Verdict => ({ verdict: 'Accepted', message });
+export const refused = (message: string, explanation?: Explanation): Verdict => ({
+  verdict: 'Refused',
+  message,
+  explanation,
+});
+export const pending = (message: string): Verdict => ({ verdict: 'Pending', message });
+
+/** It has the limits of an action that is sent through Temporal. */
+export async function reasonFor(
+  { out }: Session,
+  action: string,
+  { reason }: ActionOptions,
+): Promise<string> {
+  const request = parseRequest(action, reason ?? (await out.ask('Reason, for the record: ', '--reason')));
+  if ('fault' in request) throw new Refusal(request.fault);
+  return request.reason;
+}
+
+export function showEffects({ out }: Session, title: string, effects: string[]): void {
+  out.tell(styled('bold', title), ...effects.flatMap((effect) => hanging(['  - '], effect)));
+}
+
+export async function confirm({ out }: Session, question: string, { yes }: ActionOptions): Promise<void> {
+  if (!yes && !/^y(es)?$/i.test(await out.ask(`${question} [y/N] `, '--yes')))
+    throw new Refusal('nothing was changed');
+}
+
+/** The action stands without it: Kubernetes has the fact, and only `tenure history` lacks the name. */
+export async function leaveNote(
+  session: Session,
+  workflowId: string,
+  { at, ...note }: Note & { at: number },
+): Promise<void> {
+  try {
+    await (await session.temporal()).leave(workflowId, { ...note, agoMs: Date.now() - at });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    session.out.tell(styled('dim', `The workflow's history will not say who did this. ${error.message}`));
+  }
+}
+
+const LOOK_MS = 250;
+const REMINDER_MS = 15_000;
+
+/** Looks until the verdict is not Pending, or time is up, and says meanwhile what it waits for. */
+export async function awaitVerdict(
+  { out }: Session,
+  timeoutMs: number,
+  look: () => Promise<Verdict>,
+): Promise<Verdict> {
+  const startedAt = Date.now();
+  let told = { message: '', at: startedAt };
+  for (;;) {
+    const verdict = await look().catch((error: unknown) => {
+      if (error instanceof KubeError && error.transient) return pending(error.message);
+      throw error;
+    });
+    const waited = Date.now() - startedAt;
+    if (verdict.verdict !== 'Pending' || waited >= timeoutMs) return verdict;
+    if (waited > LOOK_MS * 3 && (verdict.message !== told.message || Date.now() > told.at + REMINDER_MS)) {
+      told = { message: verdict.message, at: Date.now() };
+      out.tell(styled('dim', `${span(waited).padStart(6)}  ${verdict.message}`));
+    }
+    await sleep(Math.min(LOOK_MS + waited / 20, 2000, timeoutMs - waited));
+  }
+}
+
+export async function conclude(
+  session: Session,
+  subject: string,
+  { verdict, message, explanation }: Verdict,
+): Promise<Exit> {
+  const data = {
+    subject,
+    verdict,
+    message,
+    explanation: explanation && explanationData(session, explanation),
+  };
+  const why = session.spell(['tenure', 'why', subject]);
+  await session.out.answer(data, () => {
+    if (verdict === 'Accepted') return [[styled('green', subject), ` ${message}`]];
+    if (verdict === 'Pending') {
+      return [
+        [styled('yellow', 'No verdict yet'), `: ${message}`],
+        ['What was asked for stands. Follow it with: ', styled('cyan', why)],
+      ];
+    }
+    return explanation
+      ? [styled('red', 'Refused.'), ...explanationLines(session, explanation)]
+      : [[styled('red', 'Refused'), `: ${message}`]];
+  });
+  return { Accepted: EXIT.ok, Refused: EXIT.no, Pending: EXIT.timeout }[verdict];
+}

@@ -1,0 +1,237 @@
+/** Giving and withdrawing a cluster's consent. A Project admin's rights are enough for both. */
+import { randomUUID } from 'node:crypto';
+import { pathOf } from '../api/names.js';
+import type { Grant } from '../api/services/grant.js';
+import { FamilyBundles, Grants, KdcClusters, ManagedServices } from '../api/services/kinds.js';
+import { ENABLED, planeWorkflowId, SERVICES_ANNOTATION, SERVICES_NAME } from '../api/services/names.js';
+import type { SourceRef } from '../api/services/plane.js';
+import { parseName } from '../domain/explain/subject.js';
+import { isConsented, type OptIn } from '../domain/plane/observation.js';
+import { familyNames, optInOf } from '../domain/plane/opt-in.js';
+import { Refusal } from '../domain/refusal.js';
+import { some } from '../domain/text.js';
+import { retryingConflicts } from '../kube/client.js';
+import { unlessForbidden } from '../kube/errors.js';
+import {
+  accepted,
+  awaitVerdict,
+  conclude,
+  confirm,
+  leaveNote,
+  pending,
+  reasonFor,
+  refused,
+  showEffects,
+  type Verdict,
+} from './action.js';
+import { findSource, missing } from './find.js';
+import type { ActionOptions, Exit } from './options.js';
+import { describe, planeOf } from './plane.js';
+import type { Session } from './session.js';
+import { span } from './terminal.js';
+
+const DISCLOSURE = 'ProjectCredentialsToClusterAdministrators';
+
+/** The reasons of a Pending grant, or of a Bootstrapping plane, that no wait ends. */
+const NEEDS_SOMEONE = [
+  ...[
+    'AmbiguousGrants',
+    'PreflightFailed',
+    'ProviderProfileMissing',
+    'DeclaredLost',
+    'DispositionsUnresolved',
+  ],
+  ...['PlaneDeleting', 'ProjectDeleting', 'SourceDeleting'],
+];
+
+/** Those that serve the cluster, or may come to. */
+async function liveGrants({ kube }: Session, { namespace, uid }: SourceRef): Promise<Grant[]> {
+  return (await kube.list(Grants, { namespace })).filter(
+    ({ metadata, spec, status }) =>
+      spec.kdcCluster.uid === uid &&
+      !metadata.deletionTimestamp &&
+      ['Bound', 'Pending'].includes(status?.phase ?? 'Pending'),
+  );
+}
+
+async function clusterOf({ kube }: Session, source: SourceRef) {
+  const cluster = await kube.get(KdcClusters, source);
+  if (cluster?.metadata.uid !== source.uid) throw missing('cluster', source);
+  return cluster;
+}
+
+async function chooseFamilies({ kube }: Session, optIn: OptIn, given?: string): Promise<string[]> {
+  const offered = (await kube.list(FamilyBundles).catch(unlessForbidden))?.map(
+    ({ metadata }) => metadata.name,
+  );
+  const annotated = optIn.families.length > 0 ? optIn.families : offered?.length === 1 ? offered : [];
+  const families = given === undefined ? annotated : familyNames(given);
+  const choice = offered ? `; on offer: ${some(offered) || 'nothing'}` : '';
+  if (families.length === 0)
+    throw new Refusal(`say what may run there, as in --families postgresql${choice}`);
+  if (offered && !families.some((family) => offered.includes(family))) {
+    throw new Refusal(`no ServiceFamilyBundle offers ${families.join(', ')}${choice}`);
+  }
+  return families;
+}
+
+/** A grant that is still Bound after its opt-in was removed is about to be consumed, and cannot serve again. */
+async function reusable(session: Session, source: SourceRef, optIn: OptIn, families: string[]) {
+  const live = await liveGrants(session, source);
+  const standing = live.find(({ status }) => status?.phase === 'Bound') ?? live[0];
+  if (!standing) return undefined;
+  const { name } = standing.metadata;
+  if (standing.status?.phase === 'Bound' && !optIn.enabled) {
+    throw new Refusal(
+      `the worker has not yet seen that the opt-in of grant ${name} was removed; try again in a moment`,
+    );
+  }
+  const lacking = families.filter((family) => !familyNames(standing.spec.families.join()).includes(family));
+  if (lacking.length === 0) return standing;
+  const revoke = session.spell(['tenure', 'plane', 'revoke', pathOf(source)]);
+  throw new Refusal(
+    `grant ${name} does not cover ${lacking.join(', ')}, and cannot change; first run ${revoke}`,
+  );
+}
+
+async function judgeGrant(session: Session, source: SourceRef, { metadata }: Grant): Promise<Verdict> {
+  const { kube } = session;
+  const grant = await kube.get(Grants, metadata);
+  if (grant?.metadata.uid !== metadata.uid) return refused(`grant ${metadata.name} was deleted`);
+  const { phase = 'Pending', reason = '', message = 'waiting for the workflow' } = grant.status ?? {};
+  const standing = `grant ${metadata.name} is ${phase}: ${message}`;
+  const registration =
+    phase === 'Bound'
+      ? (await planeOf(session, source).catch(unlessForbidden))?.status?.registration
+      : undefined;
+  if (phase === 'Bound' && !registration) return accepted(`has its consent: ${standing}`);
+  if (registration && registration.phase !== 'Bootstrapping') return accepted(describe(registration));
+
+  const [why, text] = registration
+    ? [registration.reason ?? '', `the plane ${describe(registration)}`]
+    : [reason, standing];
+  if (phase === 'Refused' || phase === 'Consumed') return refused(text);
+  const ask = session.spell(['tenure', 'why', `grant/${pathOf(metadata)}`]);
+  return NEEDS_SOMEONE.includes(why) ? refused(`${text}. The grant stands; see ${ask}`) : pending(text);
+}
+
+export async function grant(
+  session: Session,
+  argument: string,
+  options: ActionOptions & { families?: string },
+): Promise<Exit> {
+  const { kube } = session;
+  const source = await findSource(session, parseName('plane', argument));
+  const { namespace, name, uid } = source;
+  const cluster = await clusterOf(session, source);
+  if (!cluster.spec?.enableClusterAPI)
+    throw new Refusal(`KdcCluster ${name} needs spec.enableClusterAPI: true to be a plane`);
+  const optIn = optInOf(cluster.metadata.annotations);
+  const families = await chooseFamilies(session, optIn, options.families);
+  const existing = await reusable(session, source, optIn, families);
+
+  const taken = existing ?? (await kube.get(Grants, source));
+  const draft = {
+    metadata: { namespace, name: taken ? `${name.slice(0, 200)}-${randomUUID().slice(0, 5)}` : name },
+    spec: { kdcCluster: { name, uid }, families, disclosure: DISCLOSURE },
+  } as const;
+  const optsIn = !optIn.enabled || optIn.families.join() !== families.join();
+  if (!existing || optsIn) {
+    // Whoever may not give a grant does not leave the cluster opted in either.
+    if (!existing) await kube.dryRun().create(Grants, draft);
+    showEffects(session, `Registering cluster ${pathOf(source)} (UID ${uid}) as a data plane:`, [
+      `Tenure installs its runner there as the cluster's administrator, and may run: ${families.join(', ')}.`,
+      `Disclosure (${DISCLOSURE}): the cluster's administrators can read the Project's backup bucket key.`,
+      'Consent can be withdrawn, but what they have read cannot.',
+    ]);
+    await confirm(session, 'Give this consent?', options);
+  }
+
+  // The opt-in comes first, so that the grant's first status is already the verdict on both.
+  const annotations = {
+    [SERVICES_ANNOTATION.optIn]: ENABLED,
+    [SERVICES_ANNOTATION.families]: families.join(),
+  };
+  if (optsIn) {
+    await retryingConflicts(async () =>
+      kube.patch(KdcClusters, await clusterOf(session, source), { metadata: { annotations } }),
+    );
+  }
+  const at = Date.now();
+  const given = existing ?? (await kube.create(Grants, draft));
+  if (!existing)
+    await leaveNote(session, planeWorkflowId(uid), {
+      at,
+      action: `grant ${given.metadata.name}`,
+      actor: await session.actor(),
+    });
+  const verdict = await awaitVerdict(session, options.timeout, () => judgeGrant(session, source, given));
+  return conclude(session, `plane/${pathOf(source)}`, verdict);
+}
+
+async function revocationEffects(session: Session, source: SourceRef, grants: Grant[]): Promise<string[]> {
+  const deleted = `It deletes grant ${some(grants.map(({ metadata }) => metadata.name))}. Only a new grant gives consent again.`;
+  if (!grants.some(({ status }) => status?.phase === 'Bound')) return [deleted];
+  const [services, installation, plane] = await Promise.all([
+    session.kube.list(ManagedServices, { namespace: source.namespace }),
+    session.installation().catch(unlessForbidden),
+    planeOf(session, source).catch(unlessForbidden),
+  ]);
+  const placed = services.filter(
+    ({ status }) => status?.dataPlane === SERVICES_NAME.plane.of(source.uid) && status.phase !== 'Retained',
+  );
+  const graceMs =
+    plane?.status?.registration?.phase === 'Bootstrapping'
+      ? 0
+      : installation?.settings.registrar.timers.revocationGraceMs;
+  const grace = graceMs === undefined ? 'the revocation grace' : span(graceMs);
+  return [
+    deleted,
+    graceMs === 0
+      ? 'The plane retires at once.'
+      : `The plane takes nothing new, and retires after ${grace} unless it is reinstated.`,
+    placed.length > 0
+      ? `These services are then detached for good, and their data stays: ${some(
+          placed.map(({ metadata }) => metadata.name),
+          20,
+        )}.`
+      : 'No service runs on it.',
+  ];
+}
+
+export async function revoke(session: Session, argument: string, options: ActionOptions): Promise<Exit> {
+  const { kube } = session;
+  const source = await findSource(session, parseName('plane', argument));
+  const subject = `plane/${pathOf(source)}`;
+  const grants = await liveGrants(session, source);
+  if (grants.length === 0) return conclude(session, subject, accepted('has no grant to withdraw'));
+  const reason = options.reason === undefined ? undefined : await reasonFor(session, 'revoke', options);
+  showEffects(
+    session,
+    `Withdrawing the consent of ${subject}:`,
+    await revocationEffects(session, source, grants),
+  );
+  await confirm(session, 'Withdraw it?', options);
+
+  const at = Date.now();
+  for (const { metadata } of grants) {
+    await retryingConflicts(async () => {
+      const current = await kube.get(Grants, metadata);
+      if (current?.metadata.uid === metadata.uid) await kube.delete(Grants, current);
+    });
+  }
+  await leaveNote(session, planeWorkflowId(source.uid), {
+    at,
+    action: 'revoke',
+    actor: await session.actor(),
+    reason,
+  });
+  const verdict = await awaitVerdict(session, options.timeout, async () => {
+    const registration = (await planeOf(session, source).catch(unlessForbidden))?.status?.registration;
+    if (!registration) return accepted('has no grant any more');
+    const resting =
+      isConsented(registration.phase) && grants.some((it) => it.metadata.uid === registration.grantRef?.uid);
+    return (resting ? pending : accepted)(describe(registration));
+  });
+  return conclude(session, subject, verdict);
+}

@@ -1,0 +1,181 @@
+/** The checks that need only Kubernetes. */
+import { definitionOf, type Resource } from '../../api/definition.js';
+import {
+  Certificates,
+  ClusterRoleBindings,
+  ClusterRoles,
+  Definitions,
+  Gateways,
+  metadataOf,
+  Namespaces,
+  ReferenceGrants,
+  resourceName,
+  RoleBindings,
+  Roles,
+  Secrets,
+  Tenants,
+  TLSRoutes,
+  type Kind,
+} from '../../api/kinds.js';
+import { LABEL, pathOf } from '../../api/names.js';
+import type { Condition, Gateway } from '../../api/objects.js';
+import { RESOURCES } from '../../api/resources.js';
+import {
+  CapiClusters,
+  KamajiControlPlanes,
+  KdcClusters,
+  ProviderProfiles,
+  TenantControlPlanes,
+} from '../../api/services/kinds.js';
+import { explain, findCondition } from '../../domain/conditions.js';
+import { counted, distinct } from '../../domain/explain/explanation.js';
+import { leftoversIn, type Found } from '../../domain/explain/leftovers.js';
+import { preflightRemedies } from '../../domain/explain/preflight.js';
+import { isMap, valueAt } from '../../domain/json.js';
+import { apiGatewayFault, MAX_LISTENERS, missingAppsGateway } from '../../domain/tenant/gateway.js';
+import { some } from '../../domain/text.js';
+import type { Kube } from '../../kube/client.js';
+import { UnservedError } from '../../kube/errors.js';
+import { failed, ok, skipped, warning, type Check } from './finding.js';
+
+/** The paths of the fields that a schema declares. */
+function fieldsOf(schema: unknown, at = ''): string[] {
+  const [properties, items] = [valueAt(schema, 'properties'), valueAt(schema, 'items')];
+  if (items) return fieldsOf(items, at);
+  return Object.entries(isMap(properties) ? properties : {}).flatMap(([name, inner]) => [
+    at + name,
+    ...fieldsOf(inner, `${at}${name}.`),
+  ]);
+}
+
+/** The API server drops a field that its CRD lacks, without a word. */
+async function definitionFault(kube: Kube, resource: Resource): Promise<string | undefined> {
+  const name = resourceName(resource.kind);
+  const actual = await kube.get(Definitions, { name });
+  if (!actual) return `${name} is missing`;
+  if (!findCondition(actual.status?.conditions, 'Established', 'True')) return `${name} is not established`;
+  const [wanted] = definitionOf(resource).spec.versions;
+  const versions = valueAt(actual.spec, 'versions') as { name: string; served: boolean; schema?: object }[];
+  const served = versions.find((it) => it.name === wanted?.name && it.served);
+  if (!served) return `${name} does not serve ${wanted?.name ?? ''}`;
+  const has = new Set(fieldsOf(valueAt(served, 'schema.openAPIV3Schema')));
+  const lacking = fieldsOf(wanted?.schema.openAPIV3Schema).find((field) => !has.has(field));
+  return lacking && `${name} is of another version, and lacks ${lacking}`;
+}
+
+const servingFault = (kube: Kube, kind: Kind): Promise<string | undefined> =>
+  kube.discovery.apiVersionOf(kind).then(
+    () => undefined,
+    (error: unknown) => {
+      if (!(error instanceof UnservedError)) throw error;
+      return error.message;
+    },
+  );
+
+export const definitions: Check = async ({ session: { kube }, installation: { settings } }) => {
+  const { platform, registrar } = settings;
+  const foreign = new Set<Kind>([
+    ...(platform.api ? [Gateways, TLSRoutes, ReferenceGrants] : []),
+    ...(platform.apps ? [Gateways, Certificates] : []),
+    ...(registrar.enabled ? [KdcClusters, CapiClusters, KamajiControlPlanes, TenantControlPlanes] : []),
+  ]);
+  const [own, others] = await Promise.all([
+    Promise.all(RESOURCES.map((resource) => definitionFault(kube, resource))),
+    Promise.all([...foreign].map((kind) => servingFault(kube, kind))),
+  ]);
+  const faults = [...own, ...others].flatMap((fault) => fault ?? []);
+  if (faults.length === 0)
+    return ok(`Tenure's ${own.length} are current, and the ${others.length} others that it needs are served`);
+  return failed(
+    some(faults),
+    own.some(Boolean) ? [{ rule: 'crds', purpose: "Upgrade Tenure's chart to this command's version" }] : [],
+  );
+};
+
+function unprogrammed(gateway: Gateway | undefined): string | undefined {
+  const conditions = valueAt(gateway, 'status.conditions') as Condition[] | undefined;
+  const refusal =
+    findCondition(conditions, 'Accepted', 'False') ?? findCondition(conditions, 'Programmed', 'False');
+  return (
+    gateway && refusal && `Gateway ${pathOf(gateway.metadata)} is not ${refusal.type} (${explain(refusal)})`
+  );
+}
+
+/** So few free listeners are worth a warning. */
+const FEW_LISTENERS = 4;
+
+export const gateways: Check = async ({ session: { kube }, installation: { settings } }) => {
+  const { api, apps } = settings.platform;
+  if (!api && !apps) return skipped('no exposure is set up');
+  const [forApi, forApps] = await Promise.all(
+    [api, apps].map(async (it) => it && kube.get(Gateways, it.gateway)),
+  );
+  const faults = [
+    api && apiGatewayFault(api, forApi),
+    apps && !forApps ? missingAppsGateway(apps.gateway) : undefined,
+    ...[forApi, forApps].map(unprogrammed),
+  ].flatMap((fault) => fault ?? []);
+  if (faults.length > 0) return failed(some(faults));
+  const free = MAX_LISTENERS - (forApps?.spec.listeners.length ?? 0);
+  const said = [
+    api && `${pathOf(api.gateway)} exists`,
+    apps && `${pathOf(apps.gateway)} has room for ${counted(free, 'more tenant')}`,
+  ];
+  return (free < FEW_LISTENERS ? warning : ok)(said.filter(Boolean).join(', and '));
+};
+
+const OFF = skipped('the registrar is off');
+
+export const preflight: Check = async ({ session, installation }) => {
+  if (!installation.settings.registrar.enabled) return OFF;
+  const { faults, found } = await (await session.registrar()).preflight();
+  return faults.length === 0
+    ? ok('it holds')
+    : failed(some(faults), distinct(preflightRemedies(faults, found)));
+};
+
+export const profiles: Check = async ({ session: { kube }, installation }) => {
+  if (!installation.settings.registrar.enabled) return OFF;
+  const names = (await kube.list(metadataOf(ProviderProfiles))).map(({ metadata }) => metadata.name);
+  if (names.length === 0) return warning('there is none, so no plane can become Active');
+  return names.length === 1
+    ? ok(`${names.join()} is the only one`)
+    : failed(
+        `there are ${names.length} (${some(names)}), and a tenant can choose among them by a label of its own; keep one`,
+      );
+};
+
+const MAX_REMEDIES = 30;
+
+export const leftovers: Check = async ({ session: { kube }, installation: { settings } }) => {
+  const all = async (kinds: Kind[], labelSelector: string): Promise<Found[]> => {
+    const lists = kinds.map(async (kind) => {
+      const objects = await kube.ifDefined(kind, kube.list(metadataOf(kind), { labelSelector }));
+      return (objects ?? []).map((object) => ({ kind, object }));
+    });
+    return (await Promise.all(lists)).flat();
+  };
+  const { apps } = settings.platform;
+  // Before and after, so that a Tenant that comes or goes meanwhile still accounts for its objects.
+  const before = await kube.list(metadataOf(Tenants));
+  const [labelled, roles, namespaces, appsGateway] = await Promise.all([
+    all([TLSRoutes, Certificates, Secrets, Namespaces], LABEL.tenantUid),
+    all([ClusterRoleBindings, ClusterRoles, RoleBindings, Roles], `${LABEL.managedBy}=Helm`),
+    kube.list(metadataOf(Namespaces)),
+    apps && kube.getIfDefined(Gateways, apps.gateway),
+  ]);
+  const tenants = [...before, ...(await kube.list(metadataOf(Tenants)))];
+  const found = leftoversIn({
+    tenants,
+    labelled,
+    roles,
+    namespaces: namespaces.map(({ metadata }) => metadata.name),
+    appsGateway,
+  });
+  if (found.length === 0) return ok('no Tenant has left anything behind');
+  const owners = [...new Set(found.map(({ tenant }) => tenant))];
+  return failed(
+    `${counted(found.length, 'object')} outlived ${owners.length === 1 ? 'Tenant' : 'Tenants'} ${some(owners)}, as when a finalizer is taken off by hand`,
+    found.slice(0, MAX_REMEDIES).map(({ remedy }) => remedy),
+  );
+};

@@ -1,0 +1,61 @@
+/** An explanation, for people and for programs. */
+import type { Explanation, Remedy, Rule } from '../domain/explain/explanation.js';
+import type { Session } from './session.js';
+import { hanging, relative, styled, table, type Line, type Span } from './terminal.js';
+
+const MARKS: Record<Rule['state'], Span> = {
+  met: styled('green', 'met    '),
+  unmet: styled('red', 'unmet  '),
+  unknown: styled('dim', 'unknown'),
+};
+
+export const heading = (text: string): Line[] => ['', styled('bold', text)];
+
+/** What it waits for has been said already. */
+function ruleLines({ state, statement, detail }: Rule, waitingFor?: string): Line[] {
+  return [
+    ['  ', MARKS[state], '  ', statement],
+    ...(detail && detail !== waitingFor ? hanging([' '.repeat(13)], detail, 'dim') : []),
+  ];
+}
+
+export const remedyLines = (session: Session, remedies: Remedy[], indent = '  '): Line[] =>
+  remedies.flatMap(({ purpose, command, caution }) => [
+    ...hanging([indent], `${purpose}${command ? ':' : '.'}`),
+    ...(command ? [[`${indent}  `, styled('cyan', session.spell(command))]] : []),
+    ...(caution ? hanging([`${indent}  `], caution, 'yellow') : []),
+  ]);
+
+/** For programs too, a command is a line for a shell. */
+export const remedyData = (session: Session, remedies: Remedy[]) =>
+  remedies.map(({ command, ...rest }) => ({ ...rest, command: command && session.spell(command) }));
+
+export function explanationLines(session: Session, explanation: Explanation): Line[] {
+  const { subject, phase, reason, message, waitingFor, goals, deadlines, remedies, notes = [] } = explanation;
+  const section = (title: string, some: Remedy[]) =>
+    some.length > 0 ? [...heading(title), ...remedyLines(session, some)] : [];
+  const needed = remedies.filter(({ optional }) => waitingFor && !optional);
+  const state = styled(waitingFor ? 'yellow' : 'green', phase);
+  return [
+    [styled('bold', subject), ' is ', state, reason && reason !== phase ? ` (${reason})` : ''],
+    ...(message && !(waitingFor && message.includes(waitingFor)) ? hanging(['  '], message, 'dim') : []),
+    ...(waitingFor ? [...heading('Waiting for'), ...hanging(['  '], waitingFor)] : []),
+    ...goals.flatMap(({ title, rules }) => [
+      ...heading(title),
+      ...rules.flatMap((it) => ruleLines(it, waitingFor)),
+    ]),
+    ...(deadlines.length > 0 ? heading('Next') : []),
+    ...table(deadlines.map(({ at, what }) => [relative(at), styled('dim', at), what])),
+    ...section('To unblock it', needed),
+    ...section(
+      'You could',
+      remedies.filter((it) => !needed.includes(it)),
+    ),
+    ...notes.flatMap((note) => ['', ...hanging([], `Note: ${note}`, 'dim')]),
+  ];
+}
+
+export const explanationData = (session: Session, explanation: Explanation) => ({
+  ...explanation,
+  remedies: remedyData(session, explanation.remedies),
+});

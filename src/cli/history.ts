@@ -1,0 +1,85 @@
+import { NAME, pathOf } from '../api/names.js';
+import { Grants } from '../api/services/kinds.js';
+import { grantWorkflowId, planeWorkflowId, SERVICES_NAME } from '../api/services/names.js';
+import { parseSubject, planeUid, type Subject, type SubjectKind } from '../domain/explain/subject.js';
+import { timelineOf, type Entry } from '../domain/explain/timeline.js';
+import { Refusal } from '../domain/refusal.js';
+import { findSource, refOf } from './find.js';
+import { EXIT, type Exit } from './options.js';
+import type { Session } from './session.js';
+import { hanging, styled, type Line, type Style } from './terminal.js';
+
+/** The workflows that tell of a subject, the chief one first. None needs the object to exist any more. */
+const WORKFLOWS: Record<SubjectKind, (session: Session, subject: Subject) => string[] | Promise<string[]>> = {
+  tenant: (_, { name }) => [NAME.workflow.of(name)],
+  plane: async (session, subject) => [
+    planeWorkflowId(planeUid(subject) ?? (await findSource(session, subject)).uid),
+  ],
+  async grant(session, subject) {
+    const ref = refOf(session, subject);
+    const grant = await session.kube.get(Grants, ref);
+    return [...(grant ? [planeWorkflowId(grant.spec.kdcCluster.uid)] : []), grantWorkflowId(pathOf(ref))];
+  },
+  service: (session, subject) => [SERVICES_NAME.serviceWorkflow.of(pathOf(refOf(session, subject)))],
+  disposition: (_, { name }) => [SERVICES_NAME.dispositionWorkflow.of(name)],
+};
+
+const STYLES: Record<Entry['kind'], Style | undefined> = {
+  run: 'dim',
+  status: undefined,
+  action: 'cyan',
+  step: 'dim',
+  failure: 'red',
+  wait: 'yellow',
+};
+
+function entryLines({ at, kind, text, repeats }: Entry): Line[] {
+  const again = repeats ? ` (${repeats.count} times, until ${repeats.lastAt})` : '';
+  return hanging([styled('dim', at), '  ', styled(STYLES[kind], kind.padEnd(9))], text + again, STYLES[kind]);
+}
+
+/** A grant's story is a part of its plane's. */
+const concerns = ({ kind, name }: Subject, { workflowId, text }: Entry): boolean =>
+  kind !== 'grant' ||
+  workflowId.startsWith('grant/') ||
+  [`Grant ${name} is `, `grant ${name} by `].some((start) => text.startsWith(start));
+
+export async function history(session: Session, words: string[], { runs }: { runs: number }): Promise<Exit> {
+  const subject = parseSubject(words);
+  const ids = await WORKFLOWS[subject.kind](session, subject);
+  const temporal = await session.temporal();
+  await temporal.check();
+  const read = (workflowIds: Iterable<string>) =>
+    Promise.all([...workflowIds].map((id) => temporal.history(id, runs)));
+  const own = await read(ids);
+  const children = own.flatMap(({ happenings }) =>
+    happenings.flatMap((it) => (it.type === 'Child' ? it.childId : [])),
+  );
+  const histories = [...own, ...(await read(new Set(children)))];
+  const workflowId = ids.find((_, index) => own[index]?.happenings.length);
+  if (!workflowId) {
+    const hint = subject.kind === 'grant' ? "; a grant that is gone is in its plane's history" : '';
+    throw new Refusal(
+      `Temporal has no history of ${ids.join(' or ')}: there never was one, or its retention has passed${hint}`,
+    );
+  }
+
+  const entries = timelineOf(histories.flatMap(({ happenings }) => happenings)).filter((it) =>
+    concerns(subject, it),
+  );
+  const cuts = {
+    limit: `there are runs before these ${runs}; --runs shows more`,
+    retention: 'Temporal no longer has the earlier runs',
+  };
+  const notes = [...new Set(histories.flatMap(({ cut }) => (cut ? cuts[cut] : [])))];
+  const url = await session.link(workflowId);
+  await session.out.answer({ workflowId, url, entries, notes }, () => [
+    ...notes.map((note) => styled('dim', `Note: ${note}`)),
+    ...entries.flatMap(entryLines),
+    '',
+    url
+      ? ['Temporal UI: ', styled('cyan', url)]
+      : styled('dim', `For a link to workflow ${workflowId}, set TENURE_TEMPORAL_UI or --temporal-ui.`),
+  ]);
+  return EXIT.ok;
+}

@@ -1,0 +1,148 @@
+/** How Tenure is set up in a cluster, as its Deployment says. */
+import { ConfigMaps, Deployments, metadataOf, Secrets } from '../api/kinds.js';
+import { ANNOTATION, pathOf } from '../api/names.js';
+import type { Workload } from '../api/objects.js';
+import type { PreflightCase } from '../domain/explain/preflight.js';
+import { Refusal } from '../domain/refusal.js';
+import { messageOf } from '../domain/text.js';
+import type { Kube } from '../kube/client.js';
+import { hasStatus, unlessForbidden } from '../kube/errors.js';
+import { parseSettings, type Settings } from '../runtime/settings.js';
+
+interface Source {
+  name: string;
+  key?: string;
+}
+
+interface Container {
+  name: string;
+  env?: { name: string; value?: string; valueFrom?: { secretKeyRef?: Source; configMapKeyRef?: Source } }[];
+  envFrom?: { prefix?: string; secretRef?: Source; configMapRef?: Source }[];
+}
+
+export type WorkerDeployment = Workload & {
+  spec: { template: { spec: { serviceAccountName?: string; containers: Container[] } } };
+};
+
+export interface Installation {
+  deployment: WorkerDeployment;
+  /** The worker's, but for Temporal's. */
+  settings: Settings;
+  /** Where the worker finds Temporal. Its credentials for that are its own, and are not here. */
+  temporal: NodeJS.ProcessEnv;
+  temporalUi?: string;
+  /** The Secrets and ConfigMaps with settings that this user may not read. */
+  unread: string[];
+}
+
+const NAME = 'tenure';
+const DEFAULT_NAMESPACE = 'tenure-system';
+const TEMPORAL_WHEREABOUTS =
+  /^TEMPORAL_(ADDRESS|NAMESPACE|TASK_QUEUE|TLS|TLS_SERVER_NAME|TLS_SERVER_CA_CERT_DATA)$/;
+
+const isTemporalCredential = (name: string): boolean =>
+  name.startsWith('TEMPORAL_') && !TEMPORAL_WHEREABOUTS.test(name);
+
+async function findDeployment(kube: Kube, namespace: string | undefined): Promise<WorkerDeployment> {
+  const first = await kube.get(Deployments, { namespace: namespace ?? DEFAULT_NAMESPACE, name: NAME });
+  const found = first
+    ? [first]
+    : namespace
+      ? []
+      : await kube.list(Deployments, { fieldSelector: `metadata.name=${NAME}` });
+  const [only, ...others] = found;
+  if (only && others.length === 0) return only as WorkerDeployment;
+  throw new Refusal(
+    only
+      ? `several namespaces have a Deployment ${NAME}; choose one with --tenure-namespace`
+      : `there is no Deployment ${NAME} in ${namespace ? `namespace ${namespace} of ` : ''}the cluster at ${kube.transport.server}; install Tenure's chart, or check --context`,
+  );
+}
+
+async function environmentOf(kube: Kube, { metadata: { namespace }, spec }: WorkerDeployment) {
+  const unread = new Set<string>();
+  async function read(secret?: Source, configMap?: Source): Promise<Record<string, string>> {
+    const [kind, name] = secret
+      ? ([Secrets, secret.name] as const)
+      : ([ConfigMaps, configMap?.name] as const);
+    try {
+      const { data = {} } = (name ? await kube.get(kind, { namespace, name }) : undefined) ?? {};
+      const decoded = (value: string) => (secret ? Buffer.from(value, 'base64').toString() : value);
+      return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, decoded(value)]));
+    } catch (error) {
+      if (!hasStatus(error, 403)) throw error;
+      unread.add(`${kind.kind} ${name ?? ''}`);
+      return {};
+    }
+  }
+
+  const { containers } = spec.template.spec;
+  const { env = [], envFrom = [] } = containers.find(({ name }) => name === 'worker') ?? containers[0] ?? {};
+  const variables: NodeJS.ProcessEnv = {};
+  for (const { prefix = '', secretRef, configMapRef } of envFrom) {
+    for (const [key, value] of Object.entries(await read(secretRef, configMapRef)))
+      variables[prefix + key] = value;
+  }
+  for (const { name, value, valueFrom: { secretKeyRef, configMapKeyRef } = {} } of env) {
+    if (isTemporalCredential(name)) continue;
+    variables[name] =
+      value ?? (await read(secretKeyRef, configMapKeyRef))[(secretKeyRef ?? configMapKeyRef)?.key ?? ''];
+  }
+  return { variables, unread: [...unread] };
+}
+
+const only = (variables: NodeJS.ProcessEnv, keep: (name: string) => boolean): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(variables).filter(([name, value]) => value?.trim() && keep(name)));
+
+/** The worker's own check of its surroundings does not apply here. */
+function settingsIn(variables: NodeJS.ProcessEnv, origin: string): Settings {
+  try {
+    return parseSettings({ ...variables, KUBECONFIG: '-' });
+  } catch (error) {
+    throw new Refusal(`in ${origin}, ${messageOf(error)}`);
+  }
+}
+
+/** `overrides` are the settings of a worker that runs beside its Deployment. */
+export async function readInstallation(
+  kube: Kube,
+  namespace?: string,
+  overrides?: NodeJS.ProcessEnv,
+): Promise<Installation> {
+  const deployment = await findDeployment(kube, namespace);
+  const { variables, unread } = await environmentOf(kube, deployment);
+  const all = { TENURE_NAMESPACE: deployment.metadata.namespace, ...only(variables, Boolean), ...overrides };
+  return {
+    deployment,
+    settings: settingsIn(
+      only(all, (name) => !name.startsWith('TEMPORAL_')),
+      `Deployment ${pathOf(deployment.metadata)}`,
+    ),
+    temporal: only(all, (name) => TEMPORAL_WHEREABOUTS.test(name)),
+    temporalUi: variables.TENURE_TEMPORAL_UI,
+    unread,
+  };
+}
+
+/** The user's own variables outrank the worker's. Another address is another way in, with TLS settings of its own. */
+export function temporalSettings(worker: NodeJS.ProcessEnv, user: NodeJS.ProcessEnv): Settings['temporal'] {
+  const own = only(user, (name) => name.startsWith('TEMPORAL_'));
+  const elsewhere = own.TEMPORAL_ADDRESS !== undefined && own.TEMPORAL_ADDRESS !== worker.TEMPORAL_ADDRESS;
+  const variables = { ...only(worker, (name) => !elsewhere || !name.startsWith('TEMPORAL_TLS')), ...own };
+  if (!variables.TEMPORAL_ADDRESS)
+    throw new Refusal("Temporal's address is not known; set TEMPORAL_ADDRESS or --temporal-address");
+  return settingsIn(variables, 'your flags and environment').temporal;
+}
+
+export async function releaseOf(
+  kube: Kube,
+  { metadata }: WorkerDeployment,
+): Promise<PreflightCase['release']> {
+  const { [ANNOTATION.helmRelease]: name, [ANNOTATION.helmNamespace]: namespace } =
+    metadata.annotations ?? {};
+  if (!name || !namespace) return undefined;
+  const labelSelector = `owner=helm,name=${name},status=deployed`;
+  const records = await kube.list(metadataOf(Secrets), { namespace, labelSelector }).catch(unlessForbidden);
+  const revision = records?.[0]?.metadata.labels?.version;
+  return revision ? { name, namespace, revision } : undefined;
+}

@@ -1,0 +1,63 @@
+/** What `cli.ts` hands to the commands. It is loaded for `--help` too, so it imports nothing heavy. */
+import { InvalidArgumentError } from 'commander';
+import { parseDuration } from '../domain/duration.js';
+
+export const EXIT = {
+  ok: 0,
+  /** The command could not do its work. */
+  error: 1,
+  /** It did, and the answer is no: something waits, is refused or fails a check. */
+  no: 2,
+  /** What it asked for stands, and the verdict had not come in time. */
+  timeout: 3,
+} as const;
+
+export type Exit = (typeof EXIT)[keyof typeof EXIT];
+
+export interface GlobalOptions {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+  output?: 'json' | 'yaml';
+  sandbox?: boolean;
+  sandboxDir?: string;
+  tenureNamespace?: string;
+  temporalAddress?: string;
+  temporalUi?: string;
+}
+
+export interface ActionOptions {
+  timeout: number;
+  yes?: boolean;
+  reason?: string;
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d{0,3}$/.test(text.trim())) {
+    throw new InvalidArgumentError('It must be a whole number from 1 to 9999.');
+  }
+  return Number(text);
+}
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined)
+    throw new InvalidArgumentError('It must be a duration with its unit, such as 30s or 5m.');
+  return ms;
+}
+
+export const oneOf =
+  <T extends string>(...choices: T[]) =>
+  (text: string): T => {
+    const bare = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '');
+    const choice = choices.find((it) => bare(it) === bare(text));
+    if (!choice) throw new InvalidArgumentError(`It must be ${choices.join(' or ')}.`);
+    return choice;
+  };
+
+export function namespaceName(text: string): string {
+  const name = text.trim().toLowerCase();
+  if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name))
+    throw new InvalidArgumentError('It must be the name of a namespace.');
+  return name;
+}

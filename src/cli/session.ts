@@ -1,0 +1,145 @@
+/** One command's way to a cluster. What is heavy is loaded when it is first needed. */
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import type { RegistrarView } from '../activities/inspect/registrar.js';
+import { quote, type Command, type Program } from '../domain/explain/explanation.js';
+import { Refusal } from '../domain/refusal.js';
+import { Kube } from '../kube/client.js';
+import { fromAccess, type Credentials } from '../kube/credentials.js';
+import { unlessForbidden } from '../kube/errors.js';
+import { findSandbox, type Directions } from '../sandbox/folder.js';
+import type { RemoteTemporal } from '../temporal/remote.js';
+import { readInstallation, releaseOf, temporalSettings, type Installation } from './installation.js';
+import type { GlobalOptions } from './options.js';
+import { Terminal } from './terminal.js';
+
+/** As kubectl finds them: the flag, the variable, the home folder, and then the pod's own. */
+async function credentialsFor({
+  kubeconfig,
+  context,
+}: GlobalOptions): Promise<Credentials & { namespace?: string }> {
+  const listed = process.env.KUBECONFIG?.trim()
+    ? process.env.KUBECONFIG.trim()
+    : join(homedir(), '.kube', 'config');
+  const paths = kubeconfig ?? listed.split(delimiter).filter(existsSync).join(delimiter);
+  if (!paths && (context ?? !process.env.KUBERNETES_SERVICE_HOST)) {
+    throw new Refusal(
+      `there is no kubeconfig at ${listed}; pass --kubeconfig, or --sandbox for a running sandbox`,
+    );
+  }
+  const { fromKubeconfig, fromServiceAccount } = await import('../kube/own-credentials.js');
+  return paths ? fromKubeconfig(paths, context) : fromServiceAccount();
+}
+
+const flag = (name: string, value: string | undefined): string[] => (value ? [name, value] : []);
+
+export class Session {
+  readonly out: Terminal;
+  #installation?: Promise<Installation>;
+  #temporal?: Promise<RemoteTemporal>;
+
+  private constructor(
+    readonly kube: Kube,
+    readonly options: GlobalOptions,
+    /** From `-n`, or else the context. */
+    readonly namespace: string,
+    readonly sandbox?: Directions,
+  ) {
+    this.out = new Terminal(options.output);
+  }
+
+  static async open(options: GlobalOptions): Promise<Session> {
+    if (options.sandbox ?? options.sandboxDir) {
+      const sandbox = await findSandbox(options.sandboxDir);
+      const { server, ca, token } = sandbox.admin;
+      const kube = new Kube(fromAccess({ server, ca, credentials: { token } }));
+      return new Session(kube, options, options.namespace ?? 'default', sandbox);
+    }
+    const credentials = await credentialsFor(options);
+    return new Session(
+      new Kube(credentials),
+      options,
+      options.namespace ?? credentials.namespace ?? 'default',
+    );
+  }
+
+  installation(): Promise<Installation> {
+    return (this.#installation ??= readInstallation(
+      this.kube,
+      this.options.tenureNamespace,
+      this.sandbox?.settings,
+    ));
+  }
+
+  async registrar(): Promise<RegistrarView> {
+    const [{ settings, deployment }, { RegistrarView }] = await Promise.all([
+      this.installation(),
+      import('../activities/inspect/registrar.js'),
+    ]);
+    return RegistrarView.open({
+      kube: this.kube,
+      settings: settings.registrar,
+      namespace: settings.platform.namespace,
+      release: () => releaseOf(this.kube, deployment),
+    });
+  }
+
+  /** It connects when it is first used. A sandbox never gets the user's own credentials. */
+  temporal(): Promise<RemoteTemporal> {
+    return (this.#temporal ??= (async () => {
+      const { temporalAddress } = this.options;
+      const user = {
+        ...(this.sandbox ? {} : process.env),
+        ...(temporalAddress && { TEMPORAL_ADDRESS: temporalAddress }),
+      };
+      const settings = temporalSettings(
+        (await this.installation().catch(unlessForbidden))?.temporal ?? {},
+        user,
+      );
+      return new (await import('../temporal/remote.js')).RemoteTemporal(settings);
+    })());
+  }
+
+  /** The address of a workflow's page, if the UI's is known. */
+  async link(workflowId: string): Promise<string | undefined> {
+    const own = this.options.temporalUi ?? this.sandbox?.temporalUi ?? process.env.TENURE_TEMPORAL_UI?.trim();
+    const ui = own?.length ? own : (await this.installation().catch(unlessForbidden))?.temporalUi;
+    const { namespace } = (await this.temporal()).settings;
+    const path = ['namespaces', namespace, 'workflows', workflowId].map(encodeURIComponent).join('/');
+    return ui && `${ui.replace(/\/+$/, '')}/${path}`;
+  }
+
+  /** Who the API server says that the user is. */
+  async actor(): Promise<string> {
+    const { status } = await this.kube.transport.json<{ status: { userInfo: { username: string } } }>({
+      method: 'POST',
+      path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+      body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
+    });
+    return status.userInfo.username;
+  }
+
+  /** The line for a shell, with the flags that send it to this same cluster. */
+  spell([program, ...words]: Command): string {
+    return [program, ...this.#flagsOf(program), ...words].map(quote).join(' ');
+  }
+
+  #flagsOf(program: Program): string[] {
+    const { kubeconfig, context, sandbox, sandboxDir, tenureNamespace, temporalAddress } = this.options;
+    const contextFlag = flag(program === 'helm' ? '--kube-context' : '--context', context);
+    if (program !== 'tenure')
+      return [...flag('--kubeconfig', this.sandbox?.kubeconfig ?? kubeconfig), ...contextFlag];
+    return [
+      ...(sandbox && !sandboxDir ? ['--sandbox'] : flag('--sandbox-dir', sandboxDir)),
+      ...[...flag('--kubeconfig', kubeconfig), ...contextFlag],
+      ...[...flag('--tenure-namespace', tenureNamespace), ...flag('--temporal-address', temporalAddress)],
+    ];
+  }
+}
+
+export async function withScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), 'tenure-'));
+  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
+}

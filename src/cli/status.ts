@@ -1,0 +1,179 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { resourceName, Tenants, type Kind } from '../api/kinds.js';
+import type { KubeObject } from '../api/objects.js';
+import { Dispositions, Grants, ManagedServices, Planes } from '../api/services/kinds.js';
+import {
+  dispositionRow,
+  fleetOf,
+  grantRow,
+  planeRow,
+  serviceRow,
+  tenantRow,
+  type Fleet,
+  type Row,
+} from '../domain/explain/fleet.js';
+import { canonical } from '../domain/json.js';
+import type { Timers } from '../domain/plane/observation.js';
+import { Refusal } from '../domain/refusal.js';
+import type { Selection } from '../kube/client.js';
+import { unlessForbidden } from '../kube/errors.js';
+import { Watch, type WatchContext } from '../kube/watch.js';
+import { heading } from './explanation.js';
+import { EXIT, type Exit } from './options.js';
+import type { Session } from './session.js';
+import { clipped, relative, span, styled, table, type Line } from './terminal.js';
+
+export interface StatusOptions {
+  watch?: boolean;
+  all?: boolean;
+}
+
+type Report = Fleet & { notes: string[] };
+
+/** One kind's part of the fleet. */
+interface Feed {
+  resource: string;
+  list(): Promise<Row[]>;
+  watch(context: WatchContext): Pick<Watch<KubeObject, Row>, 'run' | 'summaries' | 'problem'>;
+}
+
+/** With `-n`, one Project's part, which has no tenants. */
+function feedsOf({ kube, options: { namespace } }: Session, timers: Timers | undefined): Feed[] {
+  function feed<T extends KubeObject>(
+    kind: Kind<T>,
+    rowOf: (object: T) => Row,
+    selection: Selection = {},
+  ): Feed {
+    function summarize(object: T): Row | undefined {
+      const row = rowOf(object);
+      return !namespace || row.project === namespace ? row : undefined;
+    }
+    return {
+      resource: resourceName(kind),
+      list: async () => (await kube.list(kind, selection)).flatMap((object) => summarize(object) ?? []),
+      watch: (context) => new Watch(context, { kind, selection, summarize, onChange: () => undefined }),
+    };
+  }
+  return [
+    ...(namespace ? [] : [feed(Tenants, tenantRow)]),
+    feed(Planes, (it) => planeRow(it, timers)),
+    feed(Grants, grantRow, { namespace }),
+    feed(ManagedServices, serviceRow, { namespace }),
+    feed(Dispositions, (it) => dispositionRow(it, timers)),
+  ];
+}
+
+const SHOWN = { attention: 10, deadlines: 5 };
+
+function reportLines(session: Session, { attention, deadlines, counts, notes }: Report, all = false): Line[] {
+  const first = <T>(items: T[], count: number) => (all ? items : items.slice(0, count));
+  const more = (items: unknown[], count: number): Line[] =>
+    !all && items.length > count
+      ? [styled('dim', `  and ${items.length - count} more; --all shows them`)]
+      : [];
+  const troubles = first(attention, SHOWN.attention).map(
+    ({ subject, phase, reason, since, message, concern }) => [
+      subject,
+      styled(concern === 'Broken' ? 'red' : 'yellow', phase),
+      reason ?? '',
+      span(Date.now() - Date.parse(since)),
+      styled('dim', message ?? ''),
+    ],
+  );
+  const totals = Object.entries(counts).map(([kind, phases]) => [
+    `${kind}s`,
+    String(Object.values(phases).reduce((sum, count) => sum + count)),
+    Object.entries(phases)
+      .map(([phase, count]) => `${count} ${phase}`)
+      .join(', '),
+  ]);
+  const [worst] = attention;
+  return [
+    worst
+      ? styled('bold', `Needs attention (${attention.length})`)
+      : styled('green', 'Nothing needs attention.'),
+    ...table(troubles).map((line) => (all ? line : clipped(line))),
+    ...more(attention, SHOWN.attention),
+    ...(deadlines.length > 0 ? heading(`Deadlines (${deadlines.length})`) : []),
+    ...table(
+      first(deadlines, SHOWN.deadlines).map(({ at, subject, what }) => [
+        relative(at),
+        styled('dim', at),
+        `${subject} ${what}`,
+      ]),
+    ),
+    ...more(deadlines, SHOWN.deadlines),
+    ...heading('Fleet'),
+    ...(totals.length > 0 ? table(totals) : ['  empty']),
+    ...(worst ? ['', ['Next: ', styled('cyan', session.spell(['tenure', 'why', worst.subject]))]] : []),
+    ...notes.flatMap((note) => ['', styled('yellow', `Note: ${note}`)]),
+  ];
+}
+
+const FRAME_MS = 500;
+
+/** On a terminal it redraws as the ages move. Elsewhere it prints when something has changed. */
+async function follow(session: Session, feeds: Feed[], notes: string[], all?: boolean): Promise<never> {
+  const { kube, out } = session;
+  const log = (await import('pino')).pino({ enabled: false });
+  const watches = feeds.map((feed) => feed.watch({ kube, log, periodMs: 20_000 }));
+  for (const watch of watches) void watch.run(new AbortController().signal);
+  for (let last = ''; ; await sleep(FRAME_MS)) {
+    const problems = watches.flatMap(({ problem }) => problem ?? []);
+    if (problems.some((problem) => problem.endsWith('not listed yet'))) continue;
+    const stale = problems.slice(0, 1).map((problem) => `this may be out of date; ${problem}`);
+    const report = {
+      ...fleetOf(
+        watches.flatMap((it) => it.summaries()),
+        Date.now(),
+      ),
+      notes: [...notes, ...stale],
+    };
+    const lines = reportLines(session, report, all);
+    const frame = canonical(process.stdout.isTTY && !out.format ? lines : report);
+    if (frame === last) continue;
+    out.clear();
+    await out.answer(report, () =>
+      process.stdout.isTTY ? lines : [`--- ${new Date().toISOString()}`, ...lines],
+    );
+    last = frame;
+  }
+}
+
+export async function status(session: Session, { watch, all }: StatusOptions): Promise<Exit> {
+  const notes: string[] = [];
+  // The fleet matters most when the worker is in trouble.
+  const installation = await session.installation().catch((error: unknown) => {
+    if (!(error instanceof Refusal)) return unlessForbidden(error);
+    notes.push(error.message);
+    return undefined;
+  });
+  const feeds = feedsOf(session, installation?.settings.registrar.timers);
+  const listed = await Promise.all(
+    feeds.map(async (feed) => ({ feed, rows: await feed.list().catch(unlessForbidden) })),
+  );
+  const hidden = listed.flatMap(({ feed, rows }) => (rows ? [] : feed.resource));
+  if (hidden.length === feeds.length) {
+    throw new Refusal(
+      "you may not list any of Tenure's resources here; to see one Project, pass -n <project>",
+    );
+  }
+  if (hidden.length > 0) notes.push(`you may not list ${hidden.join(', ')}`);
+  if (watch)
+    return follow(
+      session,
+      listed.flatMap(({ feed, rows }) => (rows ? feed : [])),
+      notes,
+      all,
+    );
+
+  const report = {
+    ...fleetOf(
+      listed.flatMap(({ rows }) => rows ?? []),
+      Date.now(),
+    ),
+    notes,
+  };
+  await session.out.answer(report, () => reportLines(session, report, all));
+  return report.attention.length > 0 ? EXIT.no : EXIT.ok;
+}

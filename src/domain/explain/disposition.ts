@@ -1,0 +1,117 @@
+import type { Disposition } from '../../api/services/disposition.js';
+import { valueAt } from '../json.js';
+import type { DispositionFacts } from '../service/resolution.js';
+import {
+  deadline,
+  rule,
+  unmetIn,
+  type Explanation,
+  type Goal,
+  type Remedy,
+  type Rule,
+} from './explanation.js';
+
+export const resolveRemedy = (name: string): Remedy => ({
+  rule: 'resolution',
+  purpose: `Resolve ${name}, accepting that its data may still exist`,
+  command: ['tenure', 'disposition', 'resolve', name, '--as', 'AcceptedUnresolved'],
+  caution: 'If you have verified that the data is gone, say --as ConfirmedDestroyed. Neither can be undone.',
+});
+
+/** It is no command, since it is not for the hub. */
+export const deleteInstanceRemedy = (instanceNamespace: string): Remedy => ({
+  rule: 'absence',
+  purpose: `Or, if the data is not wanted, delete namespace ${instanceNamespace} on the tenant's cluster; the hub sees that by itself`,
+});
+
+function namespaceRelease({ status }: Disposition): Rule[] {
+  const state = valueAt(status, 'namespaceRelease.state');
+  const message = valueAt(status, 'namespaceRelease.message');
+  const detail = typeof message === 'string' && message ? message : 'the hub has not released it yet';
+  return state
+    ? [rule('guard', "the guard is off the instance's namespace", state === 'Pending' && detail)]
+    : [];
+}
+
+function unresolved({ instanceNamespace, fate }: DispositionFacts): Goal {
+  const source = rule(
+    'source',
+    'the bound cluster and its control plane are gone',
+    fate !== 'Gone' && `they are ${fate ?? ''}`,
+  );
+  return {
+    title: 'To free its name, slot and capacity, any one of',
+    rules: [
+      rule('absence', "the instance's namespace is gone", `the hub has not seen ${instanceNamespace} go`),
+      fate === undefined || fate === 'Unreadable'
+        ? { ...source, state: 'unknown', detail: undefined }
+        : source,
+      rule('resolution', 'an operator has resolved it', 'nobody has'),
+    ],
+  };
+}
+
+export function explainDisposition(disposition: Disposition, facts: DispositionFacts): Explanation {
+  const { metadata, spec } = disposition;
+  const { project, service, outcome, resolution, state, instanceNamespace } = facts;
+  const resolved = resolution
+    ? `; resolved as ${resolution.kind} by ${resolution.actor}: ${resolution.reason}`
+    : '';
+  const guard = namespaceRelease(disposition);
+  const guardGoals =
+    guard.length > 0 ? [{ title: 'To let the tenant delete its namespace', rules: guard }] : [];
+  const head = {
+    subject: `disposition/${metadata.name}`,
+    phase: outcome,
+    reason: state,
+    message: `the record of service ${project}/${service} on ${spec.dataPlane}${resolved}`,
+    deadlines: deadline('may be collected', facts.dueAt),
+  };
+  const askPlane: Remedy = {
+    rule: 'guard',
+    purpose: 'See how its plane stands',
+    command: ['tenure', 'why', `plane/${spec.dataPlane}`],
+  };
+  switch (state) {
+    case 'Active': {
+      const ask: Remedy = {
+        rule: 'outcome',
+        purpose: 'See how its service stands',
+        command: ['tenure', 'why', `service/${project}/${service}`],
+      };
+      return {
+        ...head,
+        waitingFor: facts.deleting
+          ? 'its placement to end, since it was deleted while it holds an instance'
+          : undefined,
+        goals: [
+          {
+            title: 'To have an outcome',
+            rules: [rule('outcome', 'its placement has ended', 'the hub still manages the instance')],
+          },
+        ],
+        remedies: [ask],
+      };
+    }
+    case 'Unresolved':
+      return {
+        ...head,
+        waitingFor: `namespace ${instanceNamespace} or its cluster to go, or a resolution`,
+        goals: [unresolved(facts), ...guardGoals],
+        remedies: [resolveRemedy(metadata.name), deleteInstanceRemedy(instanceNamespace)],
+      };
+    case 'Released': {
+      const rules = [
+        rule(
+          'ledger',
+          'the ledger holds nothing for it',
+          facts.charged && 'its workflow has not freed the reservation yet',
+        ),
+        rule('deployment', 'its ServiceDeployment is gone', facts.placed && `${spec.placement} still exists`),
+      ];
+      const goals = [{ title: 'To be collected', rules }, ...guardGoals];
+      const [first] = unmetIn(goals);
+      return { ...head, waitingFor: first?.detail, goals, remedies: first ? [askPlane] : [] };
+    }
+  }
+}

@@ -1,0 +1,215 @@
+/** The fleet, from the statuses alone: one row for each object. */
+import { pathOf } from '../../api/names.js';
+import type { KubeObject } from '../../api/objects.js';
+import type { Disposition } from '../../api/services/disposition.js';
+import type { Grant } from '../../api/services/grant.js';
+import type { Plane } from '../../api/services/plane.js';
+import type { ManagedService } from '../../api/services/service.js';
+import type { Tenant, TenantPhase } from '../../api/tenant.js';
+import { findCondition } from '../conditions.js';
+import type { Phase, Timers } from '../plane/observation.js';
+import { describeRelease } from '../plane/release.js';
+import { isHolding, isUnresolved } from '../service/dispositions.js';
+import { deadline, type Deadline } from './explanation.js';
+import { planeDeadlines } from './plane.js';
+import { SUBJECT_KINDS, type SubjectKind } from './subject.js';
+
+/**
+ * `Broken` does not serve as it should. `Waiting` needs someone's decision. `Passing` ends by itself, and needs
+ * attention only when it lasts.
+ */
+type Concern = 'Broken' | 'Waiting' | 'Passing' | 'None';
+
+export interface Row {
+  kind: SubjectKind;
+  /** As `why` takes it. */
+  subject: string;
+  project?: string;
+  phase: string;
+  reason?: string;
+  message?: string;
+  since: string;
+  concern: Concern;
+  deadlines: Deadline[];
+}
+
+export const PATIENCE_MS = 5 * 60_000;
+
+const TENANT_CONCERNS: Record<TenantPhase, Concern> = {
+  Pending: 'Passing',
+  Provisioning: 'Passing',
+  Ready: 'None',
+  Failed: 'Broken',
+  Deleting: 'Passing',
+};
+
+const PLANE_CONCERNS: Record<Phase, Concern> = {
+  Bootstrapping: 'Passing',
+  Active: 'None',
+  Suspended: 'Broken',
+  Revoking: 'Waiting',
+  RetiringHeld: 'Passing',
+  Retired: 'None',
+  PlaneLost: 'None',
+};
+
+/** These outrank the phase. */
+const PLANE_REASONS: Record<string, Concern> = {
+  RegistrationAwaitingGrant: 'Waiting',
+  AmbiguousGrants: 'Waiting',
+  NoFamilyInCommon: 'Waiting',
+  PreflightFailed: 'Broken',
+  ProviderProfileMissing: 'Broken',
+  RetirementStalled: 'Broken',
+};
+
+const SERVICE_CONCERNS: Record<string, Concern> = {
+  Ready: 'None',
+  Rejected: 'Waiting',
+  Retained: 'Waiting',
+  Degraded: 'Broken',
+  Failed: 'Broken',
+};
+
+const sinceOf = ({ metadata }: KubeObject, changed?: string): string =>
+  metadata.deletionTimestamp ?? changed ?? metadata.creationTimestamp;
+
+export function tenantRow(tenant: Tenant): Row {
+  const { phase = 'Pending', message, conditions } = tenant.status ?? {};
+  const ready = findCondition(conditions, 'Ready');
+  return {
+    ...{ kind: 'tenant', subject: `tenant/${tenant.metadata.name}`, phase, reason: ready?.reason, message },
+    since: sinceOf(tenant, ready?.lastTransitionTime),
+    concern: tenant.metadata.deletionTimestamp ? 'Passing' : TENANT_CONCERNS[phase],
+    deadlines: [],
+  };
+}
+
+/** What is wrong with a plane whose phase does not show it. */
+function planeTrouble({ status }: Plane): Partial<Row> {
+  const { conditions, registration } = status ?? {};
+  const held = findCondition(conditions, 'PlaneDeletion');
+  if (held?.reason === 'DeletionHeld')
+    return { concern: 'Waiting', reason: held.reason, message: held.message };
+  const refusing = findCondition(conditions, 'AcceptingPlacements', 'False');
+  if (registration?.phase === 'Active' && refusing) {
+    return { concern: 'Broken', reason: refusing.reason, message: refusing.message };
+  }
+  const release = registration?.remoteRelease;
+  return release?.state === 'Pending'
+    ? {
+        concern: release.lastError ? 'Broken' : 'Passing',
+        reason: 'RemoteReleasePending',
+        message: describeRelease(release),
+      }
+    : {};
+}
+
+/** Without the worker's `timers`, only the deadline that the status holds is known. */
+export function planeRow(plane: Plane, timers: Timers | undefined): Row {
+  const { source } = plane.spec;
+  const registration = plane.status?.registration;
+  const { phase = 'Bootstrapping', reason, message, terminalAt, retirement, revocation } = registration ?? {};
+  const accepting = findCondition(plane.status?.conditions, 'AcceptingPlacements');
+  // The name of a cluster whose registration has ended may be another's by now.
+  const name = source && !terminalAt && !retirement ? pathOf(source) : plane.metadata.name;
+  const recorded =
+    phase === 'Revoking'
+      ? deadline('retires, unless it is reinstated', Date.parse(revocation?.deadline ?? ''))
+      : [];
+  return {
+    ...{ kind: 'plane', subject: `plane/${name}`, project: source?.namespace, phase, reason, message },
+    since: sinceOf(plane, terminalAt ?? retirement?.since ?? accepting?.lastTransitionTime),
+    concern: PLANE_REASONS[reason ?? ''] ?? PLANE_CONCERNS[phase],
+    deadlines: timers ? planeDeadlines({ timers }, registration) : recorded,
+    ...planeTrouble(plane),
+  };
+}
+
+export function grantRow(grant: Grant): Row {
+  const { phase = 'Pending', reason, message } = grant.status ?? {};
+  const concerns = { Pending: 'Passing', Refused: 'Waiting', Bound: 'None', Consumed: 'None' } as const;
+  return {
+    ...{ kind: 'grant', subject: `grant/${pathOf(grant.metadata)}`, project: grant.metadata.namespace },
+    ...{ phase, reason, message, since: sinceOf(grant), concern: concerns[phase], deadlines: [] },
+  };
+}
+
+export function serviceRow(service: ManagedService): Row {
+  const { metadata, status: { phase = 'Pending', conditions } = {} } = service;
+  const ready = findCondition(conditions, 'Ready');
+  // A service that runs may have an edit that was refused, and one that is refused waits for no step of Tenure's.
+  const refusal =
+    findCondition(conditions, 'Accepted', 'False') ?? findCondition(conditions, 'Placed', 'False');
+  const held = ready?.reason.startsWith('Deletion') ? ready : undefined;
+  const { reason, message } = held ?? refusal ?? ready ?? {};
+  const concern = SERVICE_CONCERNS[phase] ?? 'Passing';
+  return {
+    ...{
+      kind: 'service',
+      subject: `service/${pathOf(metadata)}`,
+      project: metadata.namespace,
+      phase,
+      reason,
+      message,
+    },
+    since: sinceOf(service, (refusal ?? ready)?.lastTransitionTime),
+    concern: concern !== 'Broken' && (held ?? refusal) ? 'Waiting' : concern,
+    deadlines: [],
+  };
+}
+
+export function dispositionRow(disposition: Disposition, timers: Timers | undefined): Row {
+  const { metadata, spec, status: { outcome = 'Active', outcomeAt, resolution } = {} } = disposition;
+  const since = resolution?.at ?? outcomeAt ?? metadata.creationTimestamp;
+  const unresolved = isUnresolved(disposition);
+  const due = timers && !isHolding(disposition) ? Date.parse(since) + timers.retentionMs : undefined;
+  return {
+    ...{ kind: 'disposition', subject: `disposition/${metadata.name}`, project: spec.project, since },
+    phase: resolution ? 'Resolved' : outcome,
+    reason: unresolved ? 'Unresolved' : resolution?.kind,
+    message: unresolved
+      ? `it holds the name, slot and capacity of service ${spec.project}/${spec.service.name}`
+      : undefined,
+    concern: unresolved ? 'Waiting' : 'None',
+    deadlines: deadline('may be collected', due),
+  };
+}
+
+export interface Fleet {
+  /** The worst first, and of those the oldest. */
+  attention: Omit<Row, 'deadlines'>[];
+  /** The soonest first. */
+  deadlines: (Deadline & { subject: string })[];
+  /** For each kind, how many are in each phase. */
+  counts: Partial<Record<SubjectKind, Record<string, number>>>;
+}
+
+const RANKS: Concern[] = ['Broken', 'Waiting', 'Passing'];
+
+export function fleetOf(rows: Row[], now: number): Fleet {
+  const lasts = ({ since }: Row) => now - Date.parse(since) > PATIENCE_MS;
+  const counts: Fleet['counts'] = {};
+  const ordered = rows.toSorted(
+    (a, b) =>
+      SUBJECT_KINDS.indexOf(a.kind) - SUBJECT_KINDS.indexOf(b.kind) ||
+      (a.phase < b.phase ? -1 : Number(a.phase > b.phase)),
+  );
+  for (const { kind, phase } of ordered) {
+    const phases = (counts[kind] ??= {});
+    phases[phase] = (phases[phase] ?? 0) + 1;
+  }
+  return {
+    attention: ordered
+      .filter((row) => row.concern !== 'None' && (row.concern !== 'Passing' || lasts(row)))
+      .sort(
+        (a, b) =>
+          RANKS.indexOf(a.concern) - RANKS.indexOf(b.concern) || Date.parse(a.since) - Date.parse(b.since),
+      )
+      .map((row) => ({ ...row, deadlines: undefined })),
+    deadlines: ordered
+      .flatMap(({ subject, deadlines }) => deadlines.map((it) => ({ subject, ...it })))
+      .sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
+    counts,
+  };
+}

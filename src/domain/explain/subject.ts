@@ -1,0 +1,79 @@
+/** What a command is asked about, as people write it. */
+import type { Kind } from '../../api/kinds.js';
+import { Tenants } from '../../api/kinds.js';
+import { Dispositions, Grants, ManagedServices, Planes } from '../../api/services/kinds.js';
+import { Refusal } from '../refusal.js';
+import { plain } from '../text.js';
+
+const KINDS = {
+  tenant: { kind: Tenants, short: 'ten' },
+  plane: { kind: Planes, short: 'sdp' },
+  grant: { kind: Grants },
+  service: { kind: ManagedServices, short: 'msvc' },
+  disposition: { kind: Dispositions },
+} satisfies Record<string, { kind: Kind; short?: string }>;
+
+export type SubjectKind = keyof typeof KINDS;
+export const SUBJECT_KINDS = Object.keys(KINDS) as SubjectKind[];
+
+export interface Subject {
+  kind: SubjectKind;
+  /** The Project, where it was written before the name. */
+  project?: string;
+  name: string;
+}
+
+const NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
+
+/** It takes kubectl's spellings too, such as `tenants.kubespaces.io`. */
+function kindNamed(word: string): SubjectKind {
+  const [bare] = word.split('.');
+  const found = SUBJECT_KINDS.find((name) => {
+    const { kind, short }: { kind: Kind; short?: string } = KINDS[name];
+    return [name, `${name}s`, kind.kind.toLowerCase(), kind.plural, short].includes(bare);
+  });
+  if (found) return found;
+  throw new Refusal(
+    `"${plain(word, 80)}" is not a kind; write <kind>/<name>, with one of ${SUBJECT_KINDS.join(', ')}`,
+  );
+}
+
+const partsOf = (text: string): string[] =>
+  text
+    .toLowerCase()
+    .split('/')
+    .map((part) => part.trim())
+    .filter(Boolean);
+
+function named(kind: SubjectKind, parts: string[]): Subject {
+  const inProject = kind !== 'tenant' && kind !== 'disposition';
+  const [name, project] = parts.toReversed();
+  if (!name || parts.length > (inProject ? 2 : 1)) {
+    throw new Refusal(`name the ${kind} as ${kind}/${inProject ? '<project>/' : ''}<name>`);
+  }
+  const wrong = parts.find((part) => !NAME.test(part));
+  if (wrong) {
+    throw new Refusal(
+      `"${plain(wrong, 80)}" is not a name: it takes at most 253 letters, digits, hyphens and dots`,
+    );
+  }
+  return { kind, project, name };
+}
+
+/** `<kind>/[<project>/]<name>`, in one word or several. */
+export function parseSubject(words: string[]): Subject {
+  const [kind = '', ...rest] = partsOf(words.join('/'));
+  return named(kindNamed(kind), rest);
+}
+
+/** The argument of a command that is about one kind. What `status` prints, with the kind before it, is taken too. */
+export function parseName(kind: SubjectKind, text: string): Subject {
+  const parts = partsOf(text);
+  // A Project may be named `plane`.
+  const prefixed = parts[0] === kind && (parts.length > 2 || kind !== 'plane' || parts[1]?.startsWith('dp-'));
+  return named(kind, prefixed && parts.length > 1 ? parts.slice(1) : parts);
+}
+
+/** The cluster's UID, if the name is a plane's own, or that UID. */
+export const planeUid = ({ project, name }: Subject): string | undefined =>
+  project ? undefined : /^(?:dp-)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/.exec(name)?.[1];

@@ -1,0 +1,223 @@
+import { TENANT_FINALIZER } from '../../api/names.js';
+import type { Ref } from '../../api/objects.js';
+import { parseQuantity } from '../quantity.js';
+import {
+  REMAINS,
+  type DeletingTenant,
+  type LiveTenant,
+  type Part,
+  type PartName,
+  type Remain,
+} from '../tenant/observation.js';
+import { judge, obstacle, PARTS, unsettled } from '../tenant/verdict.js';
+import { some } from '../text.js';
+import {
+  checkTheWorker,
+  distinct,
+  kubectl,
+  patch,
+  rule,
+  type Command,
+  type Explanation,
+  type Remedy,
+  type Rule,
+} from './explanation.js';
+
+/** An object that is being deleted, and has not gone. */
+export interface Holder extends Ref {
+  kind: string;
+  /** As kubectl takes it. */
+  resource: string;
+  finalizers: string[];
+}
+
+export interface TenantCase {
+  seen: LiveTenant | DeletingTenant;
+  namespace: string;
+  holders: Holder[];
+}
+
+const PART_STATEMENTS: Record<PartName, string> = {
+  namespace: "its namespace exists, and is this Tenant's",
+  quota: 'its ResourceQuota is as the spec says',
+  limitRange: 'its LimitRange is as the spec says',
+  api: "its API's route is as the settings say",
+  apps: "its apps' listener and certificate are as the settings say",
+  release: 'its Helm release is deployed as the spec says',
+  pods: 'no pod waits to be tried again',
+  formerExposure: 'nothing is left of earlier gateway settings',
+};
+
+const REMAIN_STATEMENTS: Record<Remain, string> = {
+  release: 'the Helm release is gone',
+  roles: 'its roles outside the namespace are gone',
+  exposure: 'the route and the listener are gone',
+  certificate: 'the Certificate and its Secret are gone',
+  namespace: 'the namespace is gone',
+};
+
+const SHORTFALL =
+  /needs (\S+) (\S+) but the quota allows \S+?(?:, of which (\S+) is in use)?; raise (?:spec\.resources\.(\w+)|ResourceQuota ([-.a-z0-9]*[a-z0-9]))/g;
+
+function quantityOf(millis: bigint): string {
+  if (millis % 1000n !== 0n) return `${millis.toString()}m`;
+  const units = ['', 'Ki', 'Mi', 'Gi', 'Ti'];
+  const power = units.findLastIndex((_, index) => (millis / 1000n) % 1024n ** BigInt(index) === 0n);
+  return `${(millis / 1000n / 1024n ** BigInt(power)).toString()}${units[power] ?? ''}`;
+}
+
+/** The least that lets the control plane in, from the numbers that `judgeRefusal` gives. */
+function raiseQuota(message: string, name: string, namespace: string): Remedy[] {
+  const least = new Map<string, bigint>();
+  let foreign: string | undefined;
+  for (const [, key = '', needed = '0', used = '0', field, quota] of message.matchAll(SHORTFALL)) {
+    const amount = (parseQuantity(needed) ?? 0n) + (parseQuantity(used) ?? 0n);
+    if (amount > (least.get(field ?? key) ?? 0n)) least.set(field ?? key, amount);
+    foreign ??= quota;
+  }
+  if (least.size === 0) return [];
+  const amounts = Object.fromEntries([...least].map(([key, amount]) => [key, quantityOf(amount)]));
+  return [
+    {
+      rule: 'serving',
+      purpose: "Raise the quota to what the control plane needs; the tenant's own workloads need more",
+      command: foreign
+        ? patch('resourcequota', { namespace, name: foreign }, { spec: { hard: amounts } })
+        : patch('tenant', { name }, { spec: { resources: amounts } }),
+    },
+  ];
+}
+
+const HAND_OVER = /: kubectl (label --overwrite [-\w./= ]+)$/;
+
+function partRemedies(name: PartName, part: Part, tenant: string): Remedy[] {
+  if (part.state === 'Invalid') {
+    return [
+      { rule: name, purpose: 'Correct the spec', command: kubectl('edit', 'tenant', { name: tenant }) },
+    ];
+  }
+  if (part.state !== 'Blocked') return [];
+  const words = HAND_OVER.exec(part.message)?.[1]?.split(' ');
+  if (!words) return [{ ...checkTheWorker(name), purpose: 'Check what it rests on' }];
+  const command: Command = ['kubectl', ...words];
+  return [{ rule: name, purpose: 'Hand it over', command, caution: 'It is then deleted with the Tenant.' }];
+}
+
+function healthRemedies({ ref: { name }, health }: LiveTenant, namespace: string): Remedy[] {
+  if (health.state === 'Serving') return [];
+  if (health.state === 'Failing') {
+    return health.reason === 'QuotaFailed'
+      ? raiseQuota(health.message, name, namespace)
+      : [{ ...checkTheWorker('serving'), purpose: 'Check the Gateways' }];
+  }
+  const command: Command = ['kubectl', 'describe', 'pods,persistentvolumeclaims', '-n', namespace];
+  return [{ rule: 'serving', purpose: "If this lasts, see the control plane's Events", command }];
+}
+
+function explainLive(seen: LiveTenant, namespace: string): Partial<Explanation> {
+  const { parts, health, recorded, ref } = seen;
+  const [next] = unsettled(seen);
+  const stop = next && obstacle(parts[next.name], next.reason);
+  // Only the workflow sees a step fail, and it says so in the status.
+  const current = recorded?.observedGeneration === ref.generation ? recorded : undefined;
+  const failure =
+    !stop && next && current?.reason === next.reason && next.name !== 'pods' ? current : undefined;
+  const refusedValues = next?.name === 'release' && current?.reason === 'InvalidSpec' ? current : undefined;
+  const failed = stop ?? failure ?? refusedValues;
+
+  const rules = PARTS.map(({ name, reason }): Rule => {
+    const part = parts[name];
+    const fault = (name === next?.name ? failed : obstacle(part, reason)) ?? `it is ${part.state}`;
+    return rule(name, PART_STATEMENTS[name], part.state !== 'InSync' && fault);
+  });
+  rules.push(
+    rule(
+      'serving',
+      'its control plane serves, with a usable kubeconfig',
+      health.state !== 'Serving' && health,
+    ),
+  );
+
+  const goals = [{ title: 'To be Ready', rules }];
+  if (next && failed) {
+    const mend: Remedy[] = [
+      {
+        rule: next.name,
+        purpose: 'If the cause is in the spec, correct that',
+        command: kubectl('edit', 'tenant', { name: ref.name }),
+      },
+      checkTheWorker(next.name),
+    ];
+    const remedies = stop ? partRemedies(next.name, parts[next.name], ref.name) : mend;
+    return { goals, waitingFor: failed.message, remedies };
+  }
+  const verdict = judge(seen);
+  if (verdict.phase !== 'Ready' && (!next || verdict.phase === 'Failed' || next.name === 'pods')) {
+    return { goals, waitingFor: verdict.message, remedies: healthRemedies(seen, namespace) };
+  }
+  if (!next && current?.phase === 'Ready') return { goals };
+  const step = next ? `its workflow's next step: ${next.name}` : 'its workflow to write the status';
+  return { goals, waitingFor: step, remedies: [checkTheWorker(next?.name ?? 'serving')] };
+}
+
+/** Kubernetes takes these off by itself, once what they protect is safe. */
+const SELF_CLEARING = [TENANT_FINALIZER, 'kubernetes.io/pvc-protection', 'foregroundDeletion', 'orphan'];
+
+const MAX_HOLDERS = 10;
+
+function stripFinalizers({ kind, resource, finalizers, ...ref }: Holder): Remedy[] {
+  const foreign = [...finalizers.entries()].filter(([, name]) => !SELF_CLEARING.includes(name));
+  if (foreign.length === 0) return [];
+  // From the last to the first, and only if each is still where it was seen.
+  const steps = foreign.toReversed().flatMap(([index, value]) => {
+    const path = `/metadata/finalizers/${index}`;
+    return [
+      { op: 'test', path, value },
+      { op: 'remove', path },
+    ];
+  });
+  return [
+    {
+      rule: 'finalizers',
+      purpose: `If the controller behind ${some(foreign.map(([, name]) => name))} is gone for good, let ${kind} ${ref.name} go`,
+      command: patch(resource, ref, steps),
+      caution: 'Whatever that controller would have cleaned up stays.',
+    },
+  ];
+}
+
+function explainDeleting(
+  { remains, recorded, hasFinalizer }: DeletingTenant,
+  holders: Holder[],
+): Partial<Explanation> {
+  const held = some(
+    holders.map(
+      ({ kind, name, finalizers }) =>
+        `${kind} ${name}${finalizers.length > 0 ? `, held by finalizer ${finalizers.join(', ')}` : ''}`,
+    ),
+  );
+  const strips = holders.flatMap(stripFinalizers).slice(0, MAX_HOLDERS);
+  const teardown = hasFinalizer
+    ? REMAINS.map((it) => rule(it, REMAIN_STATEMENTS[it], remains.includes(it) && 'it is still there'))
+    : [];
+  return {
+    goals: [
+      {
+        title: 'To be gone',
+        rules: [...teardown, rule('finalizers', 'nothing holds what was deleted', held)],
+      },
+    ],
+    waitingFor: held ? `the deletion of ${held}` : (recorded?.message ?? 'its teardown'),
+    remedies: strips.length > 0 ? strips : [checkTheWorker(remains[0] ?? 'finalizers')],
+  };
+}
+
+export function explainTenant({ seen, namespace, holders }: TenantCase): Explanation {
+  const { phase = 'Pending', reason, message } = seen.recorded ?? {};
+  const found = seen.state === 'Live' ? explainLive(seen, namespace) : explainDeleting(seen, holders);
+  return {
+    ...{ subject: `tenant/${seen.ref.name}`, phase, reason, message },
+    ...{ goals: [], deadlines: [], ...found },
+    remedies: distinct(found.remedies ?? []),
+  };
+}

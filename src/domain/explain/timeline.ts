@@ -1,0 +1,193 @@
+/** From what a workflow did to what a person would tell of it. */
+import { CHANGED_SIGNAL } from '../../api/names.js';
+import { timestamp } from '../conditions.js';
+import { valueAt } from '../json.js';
+import { plain } from '../text.js';
+
+/** One event of a history, with its payloads decoded. They are anyone's text, and of any shape. */
+export type Happening = { at: number; workflowId: string } & (
+  | { type: 'Started'; continued: boolean }
+  | { type: 'Activity'; name: string; summary?: string; input: unknown[]; result?: unknown; failure?: string }
+  | { type: 'Timer'; summary?: string; firesAt: number }
+  | { type: 'Request'; name: string; payload: unknown }
+  | { type: 'Child'; childId: string }
+  | {
+      type: 'Closed';
+      how: 'ended' | 'failed' | 'was terminated' | 'was cancelled' | 'timed out';
+      detail?: string;
+    }
+);
+
+export interface Entry {
+  at: string;
+  workflowId: string;
+  kind: 'run' | 'status' | 'action' | 'step' | 'failure' | 'wait';
+  text: string;
+  actor?: string;
+  /** How often it came, and when last, if more than once. */
+  repeats?: { count: number; lastAt: string };
+}
+
+/** What the `tenure` command puts on a wake-up after it has acted through Kubernetes. No workflow reads it. */
+export interface Note {
+  action: string;
+  actor: string;
+  reason?: string;
+  /** How long before the wake-up it acted. The effects may be in the history already. */
+  agoMs?: number;
+}
+
+type Told = Pick<Entry, 'kind' | 'text' | 'actor'>;
+type Activity = Extract<Happening, { type: 'Activity' }>;
+
+function textAt(root: unknown, path: string): string | undefined {
+  const value = valueAt(root, path);
+  return typeof value === 'string' && value !== '' ? plain(value) : undefined;
+}
+
+const because = (reason: string | undefined): string => (reason ? `: ${reason}` : '');
+
+function standing(phase: string | undefined, source: unknown): Told[] {
+  const reason = textAt(source, 'reason');
+  const text = `${phase ?? ''}${reason && reason !== phase ? ` (${reason})` : ''}${because(textAt(source, 'message'))}`;
+  return [{ kind: 'status', text }];
+}
+
+const listAt = (root: unknown, path?: string): unknown[] => {
+  const value = path ? valueAt(root, path) : root;
+  return Array.isArray(value) ? value : [];
+};
+
+const refused = ({ input }: Activity): Told[] => [{ kind: 'action', text: plain(String(input[2])) }];
+
+/** The activities that have more to tell than their summaries. */
+const TELLERS: Record<string, (activity: Activity) => Told[]> = {
+  recordStatus: ({ input: [, report] }) => standing(textAt(report, 'phase'), report),
+  recordPlaneStatus: ({ input: [, report] }) =>
+    standing(textAt(report, 'registration.phase'), valueAt(report, 'registration')),
+  recordServiceStatus: ({ input: [, report] }) =>
+    standing(
+      textAt(report, 'phase'),
+      listAt(report, 'conditions').find((it) => textAt(it, 'type') === 'Ready'),
+    ),
+  recordRelease: ({ input: [, release] }) => [
+    {
+      kind: 'status',
+      text: `Remote release ${textAt(release, 'state') ?? ''}${because(textAt(release, 'lastError'))}`,
+    },
+  ],
+  markGrants: ({ input: [, marks] }) =>
+    listAt(marks).map((mark) => ({
+      kind: 'step',
+      text: `Grant ${textAt(mark, 'name') ?? ''} is ${standing(textAt(mark, 'status.phase'), valueAt(mark, 'status'))[0]?.text ?? ''}`,
+    })),
+  recordAction: ({ input: [, action] }) => [acted(textAt(action, 'type'), action)],
+  refuseAction: refused,
+  refuseResolution: refused,
+  // A resolution may come through Kubernetes, and so shows first in a look.
+  observeDisposition({ result }) {
+    const resolution = valueAt(result, 'resolution');
+    const outcome = textAt(result, 'outcome');
+    return [
+      ...(outcome ? [{ kind: 'status' as const, text: outcome }] : []),
+      ...(resolution ? [acted(`resolve as ${textAt(resolution, 'kind') ?? ''}`, resolution)] : []),
+    ];
+  },
+};
+
+function acted(action: string | undefined, source: unknown): Told {
+  const actor = textAt(source, 'actor') ?? 'unknown';
+  return { kind: 'action', actor, text: `${action ?? ''} by ${actor}${because(textAt(source, 'reason'))}` };
+}
+
+const LOOK = /^(observe|inspect|watch|await|is[A-Z])/;
+
+function tellActivity(activity: Activity): Told[] {
+  const { name, summary = name, failure, result } = activity;
+  if (failure) return [{ kind: 'failure', text: plain(`${summary} failed: ${failure}`) }];
+  // A write that found its object changed has done nothing.
+  if (
+    textAt(result, 'state') === 'Superseded' ||
+    (result === null && /^record(Plane|Action|Spec)/.test(name))
+  )
+    return [];
+  return TELLERS[name]?.(activity) ?? (LOOK.test(name) ? [] : [{ kind: 'step', text: plain(summary) }]);
+}
+
+/** Shorter waits are retries and second looks. */
+const NOTABLE_WAIT_MS = 10_000;
+const ROUTINE_WAIT = /^(At rest|Continue as new|Retry|Wait for|Look at|Check|Confirm|Repair|Install|Read)/;
+
+function tell(happening: Happening): Told[] {
+  switch (happening.type) {
+    case 'Started':
+      return [
+        {
+          kind: 'run',
+          text: `Workflow ${happening.workflowId} ${happening.continued ? 'continued as new' : 'started'}`,
+        },
+      ];
+    case 'Closed':
+      return [
+        {
+          kind: 'run',
+          text: plain(`Workflow ${happening.workflowId} ${happening.how}${because(happening.detail)}`),
+        },
+      ];
+    case 'Activity':
+      return tellActivity(happening);
+    case 'Timer': {
+      const { summary, at, firesAt } = happening;
+      if (!summary || ROUTINE_WAIT.test(summary) || firesAt - at < NOTABLE_WAIT_MS) return [];
+      return [
+        { kind: 'wait', text: `${plain(summary)}: ends ${timestamp(Math.round(firesAt / 1000) * 1000)}` },
+      ];
+    }
+    case 'Request': {
+      const { name, payload } = happening;
+      if (name !== CHANGED_SIGNAL)
+        return [{ kind: 'step', text: `${plain(name, 80)} was asked for through Temporal` }];
+      return textAt(payload, 'action') ? [acted(textAt(payload, 'action'), payload)] : [];
+    }
+    case 'Child':
+      return [];
+  }
+}
+
+/** How far back a repetition is looked for. A retry is a handful of entries that come again and again. */
+const CYCLE = 4;
+
+/** Whether it only says again what still holds, as every look and every timer that is set anew does. */
+function restates(entries: Entry[], { kind, text, workflowId }: Entry): boolean {
+  const last = (...kinds: Entry['kind'][]) =>
+    entries.findLast((it) => it.workflowId === workflowId && kinds.includes(it.kind))?.text;
+  if (kind === 'status') return last('status') === text;
+  // Its end may be a second off.
+  if (kind === 'wait') return last('wait', 'status')?.split(':')[0] === text.split(':')[0];
+  return text.startsWith('resolve as') && entries.some((it) => it.text === text);
+}
+
+const MAX_NOTE_DELAY_MS = 60_000;
+
+function backdated(happening: Happening): Happening {
+  const ago = happening.type === 'Request' ? valueAt(happening.payload, 'agoMs') : 0;
+  return typeof ago === 'number' && ago > 0 && ago < MAX_NOTE_DELAY_MS
+    ? { ...happening, at: happening.at - ago }
+    : happening;
+}
+
+export function timelineOf(happenings: Happening[]): Entry[] {
+  const entries: Entry[] = [];
+  for (const happening of happenings.map(backdated).sort((a, b) => a.at - b.at)) {
+    for (const told of tell(happening)) {
+      const entry = { at: timestamp(happening.at), workflowId: happening.workflowId, ...told };
+      if (restates(entries, entry)) continue;
+      const recent = entries.slice(-CYCLE);
+      const since = recent.slice(recent.findLastIndex(({ kind }) => kind === 'status' || kind === 'run') + 1);
+      const earlier = since.find(({ text }) => text === entry.text);
+      if (earlier) earlier.repeats = { count: (earlier.repeats?.count ?? 1) + 1, lastAt: entry.at };
+      else entries.push(entry);
+    }
+  }
+  return entries;
+}
