@@ -1,5 +1,6 @@
-/** `npm run bench -- [tenants] [planes] [--chart <ref>] [--tenants <n>]` */
+/** `npm run bench -- [tenants] [planes] [command] [--chart <ref>] [--tenants <n>]` */
 import { parseArgs } from 'node:util';
+import { benchCommand } from './command.js';
 import { benchPlanes } from './planes.js';
 import { benchTenants } from './tenants.js';
 
@@ -15,6 +16,7 @@ if (!Number.isInteger(count) || count < 1 || count > 60) {
 const parts = new Map([
   ['tenants', () => benchTenants(count, options.chart)],
   ['planes', benchPlanes],
+  ['command', benchCommand],
 ]);
 for (const name of positionals.length > 0 ? positionals : parts.keys()) {
   const part = parts.get(name);

@@ -41,18 +41,15 @@ export function showEffects({ out }: Session, title: string, effects: string[]):
 }
 
 export async function confirm({ out }: Session, question: string, { yes }: ActionOptions): Promise<void> {
-  if (!yes && !/^y(es)?$/i.test(await out.ask(`${question} [y/N] `, '--yes')))
+  if (!yes && !/^y(es)?$/i.test(await out.ask(`${question} [y/N] `, '--yes'))) {
     throw new Refusal('nothing was changed');
+  }
 }
 
 /** The action stands without it: Kubernetes has the fact, and only `tenure history` lacks the name. */
-export async function leaveNote(
-  session: Session,
-  workflowId: string,
-  { at, ...note }: Note & { at: number },
-): Promise<void> {
+export async function leaveNote(session: Session, workflowId: string, note: Note): Promise<void> {
   try {
-    await (await session.temporal()).leave(workflowId, { ...note, agoMs: Date.now() - at });
+    await (await session.temporal()).leave(workflowId, note);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     session.out.tell(styled('dim', `The workflow's history will not say who did this. ${error.message}`));

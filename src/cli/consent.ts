@@ -54,6 +54,10 @@ async function liveGrants({ kube }: Session, { namespace, uid }: SourceRef): Pro
   );
 }
 
+/** `undefined` also for a Project admin, who may not read planes. */
+const registrationOf = async (session: Session, source: SourceRef) =>
+  (await planeOf(session, source).catch(unlessForbidden))?.status?.registration;
+
 async function clusterOf({ kube }: Session, source: SourceRef) {
   const cluster = await kube.get(KdcClusters, source);
   if (cluster?.metadata.uid !== source.uid) throw missing('cluster', source);
@@ -67,8 +71,9 @@ async function chooseFamilies({ kube }: Session, optIn: OptIn, given?: string): 
   const annotated = optIn.families.length > 0 ? optIn.families : offered?.length === 1 ? offered : [];
   const families = given === undefined ? annotated : familyNames(given);
   const choice = offered ? `; on offer: ${some(offered) || 'nothing'}` : '';
-  if (families.length === 0)
+  if (families.length === 0) {
     throw new Refusal(`say what may run there, as in --families postgresql${choice}`);
+  }
   if (offered && !families.some((family) => offered.includes(family))) {
     throw new Refusal(`no ServiceFamilyBundle offers ${families.join(', ')}${choice}`);
   }
@@ -77,7 +82,13 @@ async function chooseFamilies({ kube }: Session, optIn: OptIn, given?: string): 
 
 /** A grant that is still Bound after its opt-in was removed is about to be consumed, and cannot serve again. */
 async function reusable(session: Session, source: SourceRef, optIn: OptIn, families: string[]) {
-  const live = await liveGrants(session, source);
+  const [all, registration] = await Promise.all([
+    liveGrants(session, source),
+    registrationOf(session, source),
+  ]);
+  // A grant's status follows its plane's by a moment.
+  const spent = registration && !isConsented(registration.phase) ? registration.grantRef?.uid : undefined;
+  const live = all.filter(({ metadata }) => metadata.uid !== spent);
   const standing = live.find(({ status }) => status?.phase === 'Bound') ?? live[0];
   if (!standing) return undefined;
   const { name } = standing.metadata;
@@ -95,24 +106,20 @@ async function reusable(session: Session, source: SourceRef, optIn: OptIn, famil
 }
 
 async function judgeGrant(session: Session, source: SourceRef, { metadata }: Grant): Promise<Verdict> {
-  const { kube } = session;
-  const grant = await kube.get(Grants, metadata);
+  const grant = await session.kube.get(Grants, metadata);
   if (grant?.metadata.uid !== metadata.uid) return refused(`grant ${metadata.name} was deleted`);
-  const { phase = 'Pending', reason = '', message = 'waiting for the workflow' } = grant.status ?? {};
-  const standing = `grant ${metadata.name} is ${phase}: ${message}`;
-  const registration =
-    phase === 'Bound'
-      ? (await planeOf(session, source).catch(unlessForbidden))?.status?.registration
-      : undefined;
-  if (phase === 'Bound' && !registration) return accepted(`has its consent: ${standing}`);
-  if (registration && registration.phase !== 'Bootstrapping') return accepted(describe(registration));
-
-  const [why, text] = registration
-    ? [registration.reason ?? '', `the plane ${describe(registration)}`]
-    : [reason, standing];
-  if (phase === 'Refused' || phase === 'Consumed') return refused(text);
   const ask = session.spell(['tenure', 'why', `grant/${pathOf(metadata)}`]);
-  return NEEDS_SOMEONE.includes(why) ? refused(`${text}. The grant stands; see ${ask}`) : pending(text);
+  const awaiting = (text: string, reason = '') =>
+    NEEDS_SOMEONE.includes(reason) ? refused(`${text}. The grant stands; see ${ask}`) : pending(text);
+
+  const { phase = 'Pending', reason, message = 'waiting for the workflow' } = grant.status ?? {};
+  const standing = `grant ${metadata.name} is ${phase}: ${message}`;
+  if (phase !== 'Bound') return phase === 'Pending' ? awaiting(standing, reason) : refused(standing);
+  const registration = await registrationOf(session, source);
+  if (!registration) return accepted(`has its consent: ${standing}`);
+  return registration.phase === 'Bootstrapping'
+    ? awaiting(`the plane ${describe(registration)}`, registration.reason)
+    : accepted(describe(registration));
 }
 
 export async function grant(
@@ -124,8 +131,9 @@ export async function grant(
   const source = await findSource(session, parseName('plane', argument));
   const { namespace, name, uid } = source;
   const cluster = await clusterOf(session, source);
-  if (!cluster.spec?.enableClusterAPI)
+  if (!cluster.spec?.enableClusterAPI) {
     throw new Refusal(`KdcCluster ${name} needs spec.enableClusterAPI: true to be a plane`);
+  }
   const optIn = optInOf(cluster.metadata.annotations);
   const families = await chooseFamilies(session, optIn, options.families);
   const existing = await reusable(session, source, optIn, families);
@@ -159,12 +167,13 @@ export async function grant(
   }
   const at = Date.now();
   const given = existing ?? (await kube.create(Grants, draft));
-  if (!existing)
+  if (!existing) {
     await leaveNote(session, planeWorkflowId(uid), {
       at,
       action: `grant ${given.metadata.name}`,
       actor: await session.actor(),
     });
+  }
   const verdict = await awaitVerdict(session, options.timeout, () => judgeGrant(session, source, given));
   return conclude(session, `plane/${pathOf(source)}`, verdict);
 }
@@ -172,18 +181,16 @@ export async function grant(
 async function revocationEffects(session: Session, source: SourceRef, grants: Grant[]): Promise<string[]> {
   const deleted = `It deletes grant ${some(grants.map(({ metadata }) => metadata.name))}. Only a new grant gives consent again.`;
   if (!grants.some(({ status }) => status?.phase === 'Bound')) return [deleted];
-  const [services, installation, plane] = await Promise.all([
+  const [services, installation, registration] = await Promise.all([
     session.kube.list(ManagedServices, { namespace: source.namespace }),
     session.installation().catch(unlessForbidden),
-    planeOf(session, source).catch(unlessForbidden),
+    registrationOf(session, source),
   ]);
   const placed = services.filter(
     ({ status }) => status?.dataPlane === SERVICES_NAME.plane.of(source.uid) && status.phase !== 'Retained',
   );
   const graceMs =
-    plane?.status?.registration?.phase === 'Bootstrapping'
-      ? 0
-      : installation?.settings.registrar.timers.revocationGraceMs;
+    registration?.phase === 'Bootstrapping' ? 0 : installation?.settings.registrar.timers.revocationGraceMs;
   const grace = graceMs === undefined ? 'the revocation grace' : span(graceMs);
   return [
     deleted,
@@ -227,7 +234,7 @@ export async function revoke(session: Session, argument: string, options: Action
     reason,
   });
   const verdict = await awaitVerdict(session, options.timeout, async () => {
-    const registration = (await planeOf(session, source).catch(unlessForbidden))?.status?.registration;
+    const registration = await registrationOf(session, source);
     if (!registration) return accepted('has no grant any more');
     const resting =
       isConsented(registration.phase) && grants.some((it) => it.metadata.uid === registration.grantRef?.uid);

@@ -66,13 +66,10 @@ class Tour {
 
   async until<T>(what: string, look: () => Promise<T | undefined | false>): Promise<T> {
     this.aside(`Waiting for ${what}`);
-    for (
-      const giveUpAt = Date.now() + PATIENCE_MS;
-      Date.now() < giveUpAt;
-      await sleep(200, undefined, { signal: this.stop })
-    ) {
+    for (const giveUpAt = Date.now() + PATIENCE_MS; Date.now() < giveUpAt;) {
       const found = await look();
       if (found) return found;
+      await sleep(200, undefined, { signal: this.stop });
     }
     throw new Refusal(`the tour gave up waiting for ${what}`);
   }
@@ -166,8 +163,9 @@ async function tell(tour: Tour): Promise<void> {
 export async function demo({ pause }: { pause: number }): Promise<void> {
   const out = new Terminal();
   const ending = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, ending.abort.bind(ending, new Refusal('the tour was stopped')));
+  }
   process.stdout.on('error', ending.abort.bind(ending, new Refusal('the tour has no terminal')));
   await withScratch(async (folder) => {
     const sandbox = new Sandbox({

@@ -24,6 +24,13 @@ export const missing = (kind: string, { namespace, name }: { namespace?: string;
       : `there is no ${kind} ${name}`,
   );
 
+/** The clusters of a Project that have planes, as far as the user may know. */
+export async function sourcesIn({ kube }: Session, project: string): Promise<SourceRef[]> {
+  const labelSelector = `${SERVICES_LABEL.sourceNamespace}=${project}`;
+  const planes = (await kube.list(Planes, { labelSelector }).catch(unlessForbidden)) ?? [];
+  return planes.flatMap(({ spec: { source } }) => (source?.namespace === project ? source : []));
+}
+
 /** `<project>/<cluster>` is the cluster that has that name now, or else the one plane that an earlier one has left. */
 export async function findSource(session: Session, subject: Subject): Promise<SourceRef> {
   const { kube } = session;
@@ -38,11 +45,7 @@ export async function findSource(session: Session, subject: Subject): Promise<So
   const ref = refOf(session, subject);
   const cluster = await kube.get(KdcClusters, ref);
   if (cluster) return { kind: KdcClusters.kind, ...ref, uid: cluster.metadata.uid };
-  const labelSelector = `${SERVICES_LABEL.sourceNamespace}=${ref.namespace}`;
-  const planes = (await kube.list(Planes, { labelSelector }).catch(unlessForbidden)) ?? [];
-  const left = planes.flatMap(({ spec: { source } }) =>
-    source && pathOf(source) === pathOf(ref) ? source : [],
-  );
+  const left = (await sourcesIn(session, ref.namespace)).filter(({ name }) => name === ref.name);
   if (left.length > 1) {
     const names = left.map((it) => SERVICES_NAME.plane.of(it.uid));
     throw new Refusal(`several clusters named ${pathOf(ref)} have left planes; name one of ${some(names)}`);

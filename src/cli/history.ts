@@ -4,7 +4,7 @@ import { grantWorkflowId, planeWorkflowId, SERVICES_NAME } from '../api/services
 import { parseSubject, planeUid, type Subject, type SubjectKind } from '../domain/explain/subject.js';
 import { timelineOf, type Entry } from '../domain/explain/timeline.js';
 import { Refusal } from '../domain/refusal.js';
-import { findSource, refOf } from './find.js';
+import { findSource, refOf, sourcesIn } from './find.js';
 import { EXIT, type Exit } from './options.js';
 import type { Session } from './session.js';
 import { hanging, styled, type Line, type Style } from './terminal.js';
@@ -18,7 +18,9 @@ const WORKFLOWS: Record<SubjectKind, (session: Session, subject: Subject) => str
   async grant(session, subject) {
     const ref = refOf(session, subject);
     const grant = await session.kube.get(Grants, ref);
-    return [...(grant ? [planeWorkflowId(grant.spec.kdcCluster.uid)] : []), grantWorkflowId(pathOf(ref))];
+    // One that is gone may have been for any cluster of its Project.
+    const sources = grant ? [grant.spec.kdcCluster] : await sourcesIn(session, ref.namespace);
+    return [...sources.map(({ uid }) => planeWorkflowId(uid)), grantWorkflowId(pathOf(ref))];
   },
   service: (session, subject) => [SERVICES_NAME.serviceWorkflow.of(pathOf(refOf(session, subject)))],
   disposition: (_, { name }) => [SERVICES_NAME.dispositionWorkflow.of(name)],
@@ -56,17 +58,16 @@ export async function history(session: Session, words: string[], { runs }: { run
     happenings.flatMap((it) => (it.type === 'Child' ? it.childId : [])),
   );
   const histories = [...own, ...(await read(new Set(children)))];
-  const workflowId = ids.find((_, index) => own[index]?.happenings.length);
-  if (!workflowId) {
-    const hint = subject.kind === 'grant' ? "; a grant that is gone is in its plane's history" : '';
-    throw new Refusal(
-      `Temporal has no history of ${ids.join(' or ')}: there never was one, or its retention has passed${hint}`,
-    );
-  }
-
   const entries = timelineOf(histories.flatMap(({ happenings }) => happenings)).filter((it) =>
     concerns(subject, it),
   );
+  const workflowId = ids.find((id) => entries.some((it) => it.workflowId === id));
+  if (!workflowId) {
+    throw new Refusal(
+      `Temporal has no history of ${subject.kind} ${subject.name}: there never was one, or its retention has passed`,
+    );
+  }
+
   const cuts = {
     limit: `there are runs before these ${runs}; --runs shows more`,
     retention: 'Temporal no longer has the earlier runs',

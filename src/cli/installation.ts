@@ -80,8 +80,9 @@ async function environmentOf(kube: Kube, { metadata: { namespace }, spec }: Work
   const { env = [], envFrom = [] } = containers.find(({ name }) => name === 'worker') ?? containers[0] ?? {};
   const variables: NodeJS.ProcessEnv = {};
   for (const { prefix = '', secretRef, configMapRef } of envFrom) {
-    for (const [key, value] of Object.entries(await read(secretRef, configMapRef)))
+    for (const [key, value] of Object.entries(await read(secretRef, configMapRef))) {
       variables[prefix + key] = value;
+    }
   }
   for (const { name, value, valueFrom: { secretKeyRef, configMapKeyRef } = {} } of env) {
     if (isTemporalCredential(name)) continue;
@@ -129,8 +130,9 @@ export function temporalSettings(worker: NodeJS.ProcessEnv, user: NodeJS.Process
   const own = only(user, (name) => name.startsWith('TEMPORAL_'));
   const elsewhere = own.TEMPORAL_ADDRESS !== undefined && own.TEMPORAL_ADDRESS !== worker.TEMPORAL_ADDRESS;
   const variables = { ...only(worker, (name) => !elsewhere || !name.startsWith('TEMPORAL_TLS')), ...own };
-  if (!variables.TEMPORAL_ADDRESS)
+  if (!variables.TEMPORAL_ADDRESS) {
     throw new Refusal("Temporal's address is not known; set TEMPORAL_ADDRESS or --temporal-address");
+  }
   return settingsIn(variables, 'your flags and environment').temporal;
 }
 

@@ -46,8 +46,9 @@ export async function kubeconfig(
     const { namespace } = identityOf(tenant);
     const secret = ref?.name ? await kube.get(Secrets, { namespace, name: ref.name }) : undefined;
     const encoded = secret?.data?.[KUBECONFIG_KEY];
-    if (!encoded)
+    if (!encoded) {
       return (phase === 'Failed' || phase === 'Deleting' ? refused : pending)(`it is ${phase}: ${why}`);
+    }
     const text = Buffer.from(encoded, 'base64').toString();
     Object.assign(found, {
       text,

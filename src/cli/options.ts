@@ -41,8 +41,9 @@ export function positiveInteger(text: string): number {
 
 export function duration(text: string): number {
   const ms = parseDuration(text);
-  if (ms === undefined)
+  if (ms === undefined) {
     throw new InvalidArgumentError('It must be a duration with its unit, such as 30s or 5m.');
+  }
   return ms;
 }
 
@@ -57,7 +58,8 @@ export const oneOf =
 
 export function namespaceName(text: string): string {
   const name = text.trim().toLowerCase();
-  if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name))
+  if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) {
     throw new InvalidArgumentError('It must be the name of a namespace.');
+  }
   return name;
 }

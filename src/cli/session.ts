@@ -129,8 +129,9 @@ export class Session {
   #flagsOf(program: Program): string[] {
     const { kubeconfig, context, sandbox, sandboxDir, tenureNamespace, temporalAddress } = this.options;
     const contextFlag = flag(program === 'helm' ? '--kube-context' : '--context', context);
-    if (program !== 'tenure')
+    if (program !== 'tenure') {
       return [...flag('--kubeconfig', this.sandbox?.kubeconfig ?? kubeconfig), ...contextFlag];
+    }
     return [
       ...(sandbox && !sandboxDir ? ['--sandbox'] : flag('--sandbox-dir', sandboxDir)),
       ...[...flag('--kubeconfig', kubeconfig), ...contextFlag],

@@ -118,7 +118,8 @@ async function follow(session: Session, feeds: Feed[], notes: string[], all?: bo
   const log = (await import('pino')).pino({ enabled: false });
   const watches = feeds.map((feed) => feed.watch({ kube, log, periodMs: 20_000 }));
   for (const watch of watches) void watch.run(new AbortController().signal);
-  for (let last = ''; ; await sleep(FRAME_MS)) {
+  for (let last = ''; ;) {
+    await sleep(FRAME_MS);
     const problems = watches.flatMap(({ problem }) => problem ?? []);
     if (problems.some((problem) => problem.endsWith('not listed yet'))) continue;
     const stale = problems.slice(0, 1).map((problem) => `this may be out of date; ${problem}`);
@@ -144,8 +145,8 @@ export async function status(session: Session, { watch, all }: StatusOptions): P
   const notes: string[] = [];
   // The fleet matters most when the worker is in trouble.
   const installation = await session.installation().catch((error: unknown) => {
-    if (!(error instanceof Refusal)) return unlessForbidden(error);
-    notes.push(error.message);
+    if (error instanceof Refusal) notes.push(error.message);
+    else unlessForbidden(error);
     return undefined;
   });
   const feeds = feedsOf(session, installation?.settings.registrar.timers);
@@ -159,13 +160,14 @@ export async function status(session: Session, { watch, all }: StatusOptions): P
     );
   }
   if (hidden.length > 0) notes.push(`you may not list ${hidden.join(', ')}`);
-  if (watch)
+  if (watch) {
     return follow(
       session,
       listed.flatMap(({ feed, rows }) => (rows ? feed : [])),
       notes,
       all,
     );
+  }
 
   const report = {
     ...fleetOf(

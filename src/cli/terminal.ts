@@ -28,8 +28,9 @@ function write(stream: NodeJS.WriteStream, lines: Line[]): void {
 export function table(rows: Span[][], indent = '  '): Line[] {
   const widths: number[] = [];
   for (const row of rows) {
-    for (const [column, cell] of row.entries())
+    for (const [column, cell] of row.entries()) {
       widths[column] = Math.max(widths[column] ?? 0, textOf(cell).length);
+    }
   }
   return rows.map((row) => [
     indent,
@@ -128,8 +129,9 @@ export class Terminal {
 
   /** `otherwise` is the flag that gives the answer where nobody can be asked. */
   async ask(question: string, otherwise: string): Promise<string> {
-    if (!process.stdin.isTTY)
+    if (!process.stdin.isTTY) {
       throw new Refusal(`nothing was changed: there is no terminal to ask on, so pass ${otherwise}`);
+    }
     const reader = createInterface({ input: process.stdin, output: process.stderr });
     // Ctrl-C and Ctrl-D close it, which is no answer.
     const answer = await new Promise<string>((resolve) => {

@@ -10,6 +10,7 @@ import { explainPlane, type PlaneCase } from '../domain/explain/plane-remedies.j
 import { explainService } from '../domain/explain/service.js';
 import { parseSubject, type Subject, type SubjectKind } from '../domain/explain/subject.js';
 import { explainTenant } from '../domain/explain/tenant.js';
+import { allMet, reinstatement } from '../domain/plane/rules.js';
 import { Refusal } from '../domain/refusal.js';
 import { hasStatus, unlessForbidden } from '../kube/errors.js';
 import { explanationData, explanationLines } from './explanation.js';
@@ -20,11 +21,15 @@ import { withScratch, type Session } from './session.js';
 /** With the workflow that knows its next retry, if one should be running. */
 type Found = Explanation & { workflowId?: string };
 
-function workflowOf({ seen: { ref, plane } }: PlaneCase): string | undefined {
-  const registration = plane?.status.registration;
-  if (registration?.remoteRelease?.state === 'Pending')
-    return releaseWorkflowId(ref.uid, registration.generation);
-  return plane && planeWorkflowId(ref.uid);
+function workflowOf({ seen }: PlaneCase): string | undefined {
+  const registration = seen.plane?.status.registration;
+  if (!registration) return undefined;
+  const { phase, generation, remoteRelease } = registration;
+  // Such a plane waits for a person, and has no timer but its deadline.
+  if (phase === 'Revoking' && !allMet(reinstatement(seen, registration))) return undefined;
+  return remoteRelease?.state === 'Pending'
+    ? releaseWorkflowId(seen.ref.uid, generation)
+    : planeWorkflowId(seen.ref.uid);
 }
 
 /** Tenants may not read the hub, and get what the status says. */
@@ -115,8 +120,9 @@ async function withRetry(session: Session, { workflowId, ...explanation }: Found
   });
   try {
     const status = await (await session.temporal()).status(workflowId);
-    if (!status)
+    if (!status) {
       return troubled(`Temporal has no workflow ${workflowId}; a worker starts it within its sweep`);
+    }
     const at = Date.parse(status.nextAttemptAt ?? '');
     // A timer for a deadline is that deadline, which is stored to the second.
     const known = deadlines.some((it) => Math.abs(Date.parse(it.at) - at) < 1000);

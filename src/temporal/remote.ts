@@ -1,18 +1,23 @@
 /** Temporal, as the `tenure` command uses it. */
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
+import proto from '@temporalio/proto';
 import { CHANGED_SIGNAL, STATUS_QUERY } from '../api/names.js';
 import type { Note } from '../domain/explain/timeline.js';
 import { Refusal } from '../domain/refusal.js';
 import type { LoopStatus } from '../workflows/loop.js';
-import { checkTemporal, createClient, rootCause, withDeadline, type TemporalSettings } from './connection.js';
+import { createClient, rootCause, withDeadline, type TemporalSettings } from './connection.js';
 import { readHistory, type History } from './history.js';
 import { areRegistered } from './search-attributes.js';
 
-/** For calls whose answer the command can do without. */
-const BRIEF_MS = 3000;
+/** A query waits for a worker, and `why` is asked most when there is none. */
+const QUERY_MS = 5000;
 /** A poll lasts a minute, and Temporal remembers a poller for five. */
 const POLL_AGE_MS = 90_000;
-const QUEUE_TYPES = { workflow: 1, activity: 2 };
+const { TaskQueueType } = proto.temporal.api.enums.v1;
+const QUEUE_TYPES = {
+  workflow: TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
+  activity: TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
+};
 
 export class RemoteTemporal {
   readonly #client: Client;
@@ -22,23 +27,27 @@ export class RemoteTemporal {
   }
 
   async check(): Promise<void> {
-    await checkTemporal(this.#client, this.settings).catch((error: unknown) => {
-      const advice =
-        'to reach it from here, set TEMPORAL_ADDRESS or --temporal-address, as after a port-forward';
-      throw new Refusal(`${(error as Error).message.replace(/[.\s]+$/, '')}; ${advice}`);
-    });
+    const { address, namespace } = this.settings;
+    try {
+      await withDeadline(this.#client, () => this.#client.workflowService.describeNamespace({ namespace }));
+    } catch (error) {
+      throw new Refusal(
+        `namespace ${namespace} of Temporal at ${address} does not answer (${rootCause(error).trim()}); ` +
+          'to reach it from here, as through a port-forward, set TEMPORAL_ADDRESS or --temporal-address',
+      );
+    }
   }
 
   /** `undefined` when there is no such workflow. */
   status(workflowId: string): Promise<LoopStatus | undefined> {
     const query = () => this.#client.workflow.getHandle(workflowId).query<LoopStatus>(STATUS_QUERY);
-    return this.#call(() => withDeadline(this.#client, query, BRIEF_MS).catch(unlessMissing));
+    return this.#call(() => withDeadline(this.#client, query, QUERY_MS).catch(unlessMissing));
   }
 
   /** Puts the note in the workflow's history. To the workflow it is a wake-up like any other. */
   async leave(workflowId: string, note: Note): Promise<void> {
     const signal = () => this.#client.workflow.getHandle(workflowId).signal(CHANGED_SIGNAL, note);
-    await this.#call(() => withDeadline(this.#client, signal, BRIEF_MS).catch(unlessMissing));
+    await this.#call(() => withDeadline(this.#client, signal).catch(unlessMissing));
   }
 
   history(workflowId: string, maxRuns: number): Promise<History> {

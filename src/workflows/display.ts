@@ -24,7 +24,7 @@ export function childAttributes() {
   return workflowInfo().typedSearchAttributes.get(key) === undefined ? [] : [{ key, value: 'Pending' }];
 }
 
-/** The lines at the top of the workflow's page in the Temporal UI, which renders them as Markdown. */
+/** The lines under User Metadata on the workflow's page in the Temporal UI, which renders them as Markdown. */
 export function publishDetails(lines: Record<string, string | undefined>): void {
   const shown = Object.entries(lines).flatMap(([label, text]) =>
     text ? `**${label}:** ${literal(text)}` : [],

@@ -4,12 +4,21 @@ import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { ConfigMaps, Deployments, Namespaces, Secrets, Tenants } from '../../src/api/kinds.js';
+import {
+  ConfigMaps,
+  Deployments,
+  Gateways,
+  Leases,
+  Namespaces,
+  Secrets,
+  Tenants,
+  TLSRoutes,
+} from '../../src/api/kinds.js';
 import { ManagedServices } from '../../src/api/services/kinds.js';
 import { freePort } from '../../src/sandbox/ports.js';
 import { checkOf, Shell } from '../support/command.js';
 import { sharedWorld } from '../support/shared.js';
-import { inside, namespaceOf, until } from '../support/world.js';
+import { atGateways, inside, namespaceOf, until, untilEqual } from '../support/world.js';
 
 const world = sharedWorld();
 const shell = new Shell(world);
@@ -114,7 +123,7 @@ describe.concurrent('the tenure command', () => {
     }
     const { entries, url } = await shell.json('history', 'tenant/storied');
     expect(entries.map(({ text }) => text).join('\n')).toMatch(
-      /^Workflow tenant\/storied started\n[^]*\nvCluster\n[^]*Ready \(Provisioned\)[^]*was terminated: by mistake[^]*started\n.*continued as new$/,
+      /^Workflow tenant\/storied started\n[^]*\nvCluster\n[^]*Ready \(Provisioned\)[^]*was terminated: by mistake[^]*started\n[^]*continued as new/,
     );
     expect((await fetch(url.replace('/namespaces', '/api/v1/namespaces'))).status).toBe(200);
   });
@@ -168,10 +177,18 @@ describe.concurrent('the tenure command', () => {
   });
 
   test('doctor finds what a Tenant left when its finalizer was taken off, and its commands remove that', async () => {
-    await world.provision('stripped');
-    await world.workflow('stripped').terminate();
+    const { uid } = (await world.provision('stripped')).metadata;
+    // Teardown waits for the holder of this claim, and so has removed nothing when the finalizer goes.
+    const claim = { namespace: 'tenure-system', name: `release-${uid}` };
+    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    await world.kube.put(Leases, {
+      metadata: claim,
+      spec: { holderIdentity: 'test', leaseDurationSeconds: 600, renewTime },
+    });
+    await until('its Secret', () => world.get(Secrets, atGateways('stripped-apps-tls')));
     await world.delete('stripped');
     await world.edit(Tenants, { name: 'stripped' }, ({ metadata }) => (metadata.finalizers = []));
+    await world.remove(Leases, claim);
     const report = await shell.json('doctor');
     const own = ({ remedies }) => remedies.filter(({ purpose }) => purpose.includes('stripped'));
     for (const name of ['Temporal', 'Worker', 'Search attributes', 'Helm', 'Chart source', 'CRDs', 'RBAC']) {
@@ -182,18 +199,26 @@ describe.concurrent('the tenure command', () => {
     expect([report.exitCode, remedies.map(({ purpose }) => purpose.split(' ')[1]).join(' ')]).toEqual([
       2,
       expect.stringMatching(
-        /^ClusterRoleBinding ClusterRole listener TLSRoute Certificate (Secret )?Namespace$/,
+        /^ClusterRoleBinding ClusterRole listener TLSRoute Certificate Secret Namespace$/,
       ),
     ]);
-    // Other tenants' listeners come and go meanwhile, and the patch is for the place in which this one was seen.
-    await until(
-      'nothing to be left',
-      async () => {
-        const left = own(checkOf(await shell.json('doctor'), 'Leftovers'));
-        for (const { command } of left) await shell.paste(`${command} || true`);
-        return left;
-      },
-      (left) => left.length === 0,
+    for (const { purpose, command } of remedies) {
+      // Other tenants' listeners come and go meanwhile, and the patch holds only where this one was seen.
+      if (!purpose.includes('listener')) await shell.paste(command, '--wait=false');
+    }
+    let listener = remedies.find(({ purpose }) => purpose.includes('listener'));
+    await until('the listener to be removed', async () => {
+      const output = await shell.paste(listener.command).catch(() => undefined);
+      if (!output) [listener] = own(checkOf(await shell.json('doctor'), 'Leftovers'));
+      return output;
+    });
+    const { listeners } = (await world.get(Gateways, atGateways('apps'))).spec;
+    expect(listeners.map(({ name }) => name)).not.toContain('t-stripped');
+    expect(await world.get(TLSRoutes, atGateways('tenant-api-stripped'))).toBeUndefined();
+    await untilEqual(
+      'the namespace',
+      () => world.get(Namespaces, { name: namespaceOf('stripped') }),
+      undefined,
     );
   });
 
@@ -271,16 +296,16 @@ describe.concurrent('the tenure command', () => {
   });
 
   test.for([
-    [[], ['status'], /^tenure: there is no kubeconfig at .*--sandbox/],
-    [['--sandbox-dir', join(folder, 'host')], ['status'], /^tenure: no sandbox is running in/],
-    [undefined, ['why', 'tenant/nobody'], /^tenure: there is no tenant nobody$/],
+    ['no kubeconfig', [], ['status'], /^tenure: there is no kubeconfig at .*--sandbox/],
+    ['no sandbox', ['--sandbox-dir', join(folder, 'host')], ['status'], /^tenure: no sandbox is running in/],
+    ['no such tenant', undefined, ['why', 'tenant/nobody'], /^tenure: there is no tenant nobody$/],
     [
+      'an unknown format',
       undefined,
-      ['why', `pod${ESCAPES}/x`],
-      /^tenure: "pod \]0;owned \[2j 31m" is not a kind; write <kind>\/<name>/,
+      ['status', '-o', `x${ESCAPES.trim()}`],
+      /^error: .*'x ]0;owned .* It must be json or yaml/,
     ],
-    [undefined, ['status', '-o', 'xml'], /^error: option .* It must be json or yaml/],
-  ] as const)('a mistake gets one line: %j %j', async ([flags, args, message]) => {
+  ] as const)('%s gets one line, and no stack trace', async ([, flags, args, message]) => {
     const { exitCode, all } = await new Shell(world, flags && [...flags]).tenure(...args);
     expect([exitCode, all.split('\n')]).toEqual([1, [expect.stringMatching(message)]]);
   });

@@ -73,7 +73,7 @@ async function holdersOf(subject: Subject): Promise<Holder[]> {
 const hasForeign = (finalizers: string[]): boolean => finalizers.some((it) => it !== TENANT_FINALIZER);
 
 /** Nothing retries this look, so what cannot be read is an answer at once, as in an activity's last attempt. */
-const LAST_ATTEMPT = { info: { attempt: Infinity } } as Context;
+const LAST_ATTEMPT = { info: { attempt: Infinity } } as unknown as Context;
 
 /** `undefined` when the Tenant has gone meanwhile. */
 export async function inspectTenant(

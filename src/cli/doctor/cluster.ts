@@ -84,8 +84,9 @@ export const definitions: Check = async ({ session: { kube }, installation: { se
     Promise.all([...foreign].map((kind) => servingFault(kube, kind))),
   ]);
   const faults = [...own, ...others].flatMap((fault) => fault ?? []);
-  if (faults.length === 0)
+  if (faults.length === 0) {
     return ok(`Tenure's ${own.length} are current, and the ${others.length} others that it needs are served`);
+  }
   return failed(
     some(faults),
     own.some(Boolean) ? [{ rule: 'crds', purpose: "Upgrade Tenure's chart to this command's version" }] : [],

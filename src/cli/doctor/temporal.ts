@@ -50,10 +50,11 @@ export const worker: Check = async (examination) => {
   const [ready, wanted] = [readyWorkers(examination), installation.deployment.spec.replicas ?? 1];
   const replicas = `${ready} of its Deployment's ${counted(wanted, 'pod')} ready`;
   if (ready < wanted) return failed(replicas, readLog(examination));
-  if (!remote)
+  if (!remote) {
     return ready > 0
       ? ok(replicas)
       : skipped('its Deployment has no pod, and only Temporal knows of a worker elsewhere');
+  }
   const { taskQueue } = remote.settings;
   const pollers = await remote.pollers(taskQueue, 'workflow');
   return pollers.length > 0

@@ -84,8 +84,8 @@ const wordsOf = ({ command, purpose }: Remedy): string => command?.join(' ') ?? 
 export const kubectl = (verb: string, resource: string, ref: Ref, ...rest: string[]): Command => [
   'kubectl',
   verb,
-  resource,
-  ref.name,
+  // A role's name may begin with a hyphen, and must not be taken for a flag.
+  ...(ref.name.startsWith('-') ? [`${resource}/${ref.name}`] : [resource, ref.name]),
   ...(ref.namespace ? ['-n', ref.namespace] : []),
   ...rest,
 ];

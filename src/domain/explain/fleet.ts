@@ -89,8 +89,9 @@ export function tenantRow(tenant: Tenant): Row {
 function planeTrouble({ status }: Plane): Partial<Row> {
   const { conditions, registration } = status ?? {};
   const held = findCondition(conditions, 'PlaneDeletion');
-  if (held?.reason === 'DeletionHeld')
+  if (held?.reason === 'DeletionHeld') {
     return { concern: 'Waiting', reason: held.reason, message: held.message };
+  }
   const refusing = findCondition(conditions, 'AcceptingPlacements', 'False');
   if (registration?.phase === 'Active' && refusing) {
     return { concern: 'Broken', reason: refusing.reason, message: refusing.message };
@@ -105,23 +106,28 @@ function planeTrouble({ status }: Plane): Partial<Row> {
     : {};
 }
 
+const UNKNOWN_TIMERS: Timers = {
+  revocationGraceMs: Infinity,
+  receiptWindowMs: Infinity,
+  retirementStallMs: Infinity,
+  retentionMs: Infinity,
+  heartbeatTimeoutMs: Infinity,
+};
+
 /** Without the worker's `timers`, only the deadline that the status holds is known. */
 export function planeRow(plane: Plane, timers: Timers | undefined): Row {
   const { source } = plane.spec;
   const registration = plane.status?.registration;
-  const { phase = 'Bootstrapping', reason, message, terminalAt, retirement, revocation } = registration ?? {};
+  const { phase = 'Bootstrapping', reason, message, terminalAt, retirement } = registration ?? {};
   const accepting = findCondition(plane.status?.conditions, 'AcceptingPlacements');
   // The name of a cluster whose registration has ended may be another's by now.
   const name = source && !terminalAt && !retirement ? pathOf(source) : plane.metadata.name;
-  const recorded =
-    phase === 'Revoking'
-      ? deadline('retires, unless it is reinstated', Date.parse(revocation?.deadline ?? ''))
-      : [];
+
   return {
     ...{ kind: 'plane', subject: `plane/${name}`, project: source?.namespace, phase, reason, message },
     since: sinceOf(plane, terminalAt ?? retirement?.since ?? accepting?.lastTransitionTime),
     concern: PLANE_REASONS[reason ?? ''] ?? PLANE_CONCERNS[phase],
-    deadlines: timers ? planeDeadlines({ timers }, registration) : recorded,
+    deadlines: planeDeadlines({ timers: timers ?? UNKNOWN_TIMERS }, registration),
     ...planeTrouble(plane),
   };
 }

@@ -81,8 +81,9 @@ function giveGrant(seen: Observation): Advice {
 function nameFamilies(seen: Observation): Advice[] {
   const granted = soleGrant(seen, seen.plane?.status.registration)?.families;
   const offered = seen.bundles.map(({ name }) => name).filter((it) => granted?.includes(it) ?? true);
-  if (offered.length === 0)
+  if (offered.length === 0) {
     return [{ purpose: 'Publish a ServiceFamilyBundle for a family that is granted' }];
+  }
   return [
     { purpose: 'Name the families', command: annotate(seen, SERVICES_ANNOTATION.families, offered.join()) },
   ];

@@ -93,8 +93,9 @@ function toBeReady(found: ServiceCase, placement: Placement): Goal {
 function goalOf(found: ServiceCase): Goal {
   const { seen, service } = found;
   const { placement } = seen;
-  if (placement?.serviceUID !== service.uid)
+  if (placement?.serviceUID !== service.uid) {
     return toBePlaced(found, placement?.disposition ?? seen.usage.predecessor);
+  }
   if (placement.outcome !== 'Active') {
     const ended = { ...endedStanding(placement), reason: 'Outlived' };
     return { title: 'To be Ready', rules: [rule('placement', 'the hub manages its instance', ended)] };

@@ -8,6 +8,7 @@ import {
   type Part,
   type PartName,
   type Remain,
+  type Verdict,
 } from '../tenant/observation.js';
 import { judge, obstacle, PARTS, unsettled } from '../tenant/verdict.js';
 import { some } from '../text.js';
@@ -19,8 +20,8 @@ import {
   rule,
   type Command,
   type Explanation,
+  type Goal,
   type Remedy,
-  type Rule,
 } from './explanation.js';
 
 /** An object that is being deleted, and has not gone. */
@@ -91,14 +92,17 @@ function raiseQuota(message: string, name: string, namespace: string): Remedy[] 
 const HAND_OVER = /: kubectl (label --overwrite [-\w./= ]+)$/;
 
 function partRemedies(name: PartName, part: Part, tenant: string): Remedy[] {
-  if (part.state === 'Invalid') {
-    return [
-      { rule: name, purpose: 'Correct the spec', command: kubectl('edit', 'tenant', { name: tenant }) },
-    ];
-  }
-  if (part.state !== 'Blocked') return [];
+  const edit = (purpose: string) => ({
+    rule: name,
+    purpose,
+    command: kubectl('edit', 'tenant', { name: tenant }),
+  });
+  const check = { ...checkTheWorker(name), purpose: 'Check what it rests on' };
+  if (part.state === 'Invalid') return [edit('Correct the spec')];
+  if (part.state === 'Terminating') return [];
+  if (part.state !== 'Blocked') return [edit('If the cause is in the spec, correct that'), check];
   const words = HAND_OVER.exec(part.message)?.[1]?.split(' ');
-  if (!words) return [{ ...checkTheWorker(name), purpose: 'Check what it rests on' }];
+  if (!words) return [check];
   const command: Command = ['kubectl', ...words];
   return [{ rule: name, purpose: 'Hand it over', command, caution: 'It is then deleted with the Tenant.' }];
 }
@@ -114,50 +118,50 @@ function healthRemedies({ ref: { name }, health }: LiveTenant, namespace: string
   return [{ rule: 'serving', purpose: "If this lasts, see the control plane's Events", command }];
 }
 
-function explainLive(seen: LiveTenant, namespace: string): Partial<Explanation> {
-  const { parts, health, recorded, ref } = seen;
+/** Why the next step does not get done. Only the workflow sees a step fail, and it says so in the status. */
+function failureOf(seen: LiveTenant): Verdict | undefined {
   const [next] = unsettled(seen);
-  const stop = next && obstacle(parts[next.name], next.reason);
-  // Only the workflow sees a step fail, and it says so in the status.
-  const current = recorded?.observedGeneration === ref.generation ? recorded : undefined;
-  const failure =
-    !stop && next && current?.reason === next.reason && next.name !== 'pods' ? current : undefined;
-  const refusedValues = next?.name === 'release' && current?.reason === 'InvalidSpec' ? current : undefined;
-  const failed = stop ?? failure ?? refusedValues;
+  if (!next) return undefined;
+  const { recorded, ref, parts } = seen;
+  const reasons = next.name === 'release' ? [next.reason, 'InvalidSpec'] : [next.reason];
+  const current = recorded?.observedGeneration === ref.generation && reasons.includes(recorded.reason);
+  return obstacle(parts[next.name], next.reason) ?? (current && next.name !== 'pods' ? recorded : undefined);
+}
 
-  const rules = PARTS.map(({ name, reason }): Rule => {
+function readiness(seen: LiveTenant): Goal {
+  const { parts, health } = seen;
+  const [next] = unsettled(seen);
+  const rules = PARTS.map(({ name, reason }) => {
     const part = parts[name];
-    const fault = (name === next?.name ? failed : obstacle(part, reason)) ?? `it is ${part.state}`;
+    const fault = (name === next?.name ? failureOf(seen) : obstacle(part, reason)) ?? `it is ${part.state}`;
     return rule(name, PART_STATEMENTS[name], part.state !== 'InSync' && fault);
   });
-  rules.push(
-    rule(
-      'serving',
-      'its control plane serves, with a usable kubeconfig',
-      health.state !== 'Serving' && health,
-    ),
+  const serving = rule(
+    'serving',
+    'its control plane serves, with a usable kubeconfig',
+    health.state !== 'Serving' && health,
   );
+  return { title: 'To be Ready', rules: [...rules, serving] };
+}
 
-  const goals = [{ title: 'To be Ready', rules }];
-  if (next && failed) {
-    const mend: Remedy[] = [
-      {
-        rule: next.name,
-        purpose: 'If the cause is in the spec, correct that',
-        command: kubectl('edit', 'tenant', { name: ref.name }),
-      },
-      checkTheWorker(next.name),
-    ];
-    const remedies = stop ? partRemedies(next.name, parts[next.name], ref.name) : mend;
-    return { goals, waitingFor: failed.message, remedies };
+function explainLive(seen: LiveTenant, namespace: string): Partial<Explanation> {
+  const { parts, recorded, ref } = seen;
+  const goals = [readiness(seen)];
+  const step = unsettled(seen)[0]?.name;
+  const failure = failureOf(seen);
+  if (step && failure) {
+    return { goals, waitingFor: failure.message, remedies: partRemedies(step, parts[step], ref.name) };
   }
+
   const verdict = judge(seen);
-  if (verdict.phase !== 'Ready' && (!next || verdict.phase === 'Failed' || next.name === 'pods')) {
+  if (verdict.phase !== 'Ready' && (!step || step === 'pods')) {
     return { goals, waitingFor: verdict.message, remedies: healthRemedies(seen, namespace) };
   }
-  if (!next && current?.phase === 'Ready') return { goals };
-  const step = next ? `its workflow's next step: ${next.name}` : 'its workflow to write the status';
-  return { goals, waitingFor: step, remedies: [checkTheWorker(next?.name ?? 'serving')] };
+  if (!step && recorded?.phase === 'Ready' && recorded.observedGeneration === ref.generation) {
+    return { goals };
+  }
+  const waitingFor = step ? `its workflow's next step: ${step}` : 'its workflow to write the status';
+  return { goals, waitingFor, remedies: [checkTheWorker(step ?? 'serving')] };
 }
 
 /** Kubernetes takes these off by itself, once what they protect is safe. */

@@ -33,8 +33,8 @@ export interface Note {
   action: string;
   actor: string;
   reason?: string;
-  /** How long before the wake-up it acted. The effects may be in the history already. */
-  agoMs?: number;
+  /** When it acted, since the effects may be in the history before this is. */
+  at: number;
 }
 
 type Told = Pick<Entry, 'kind' | 'text' | 'actor'>;
@@ -109,8 +109,9 @@ function tellActivity(activity: Activity): Told[] {
   if (
     textAt(result, 'state') === 'Superseded' ||
     (result === null && /^record(Plane|Action|Spec)/.test(name))
-  )
+  ) {
     return [];
+  }
   return TELLERS[name]?.(activity) ?? (LOOK.test(name) ? [] : [{ kind: 'step', text: plain(summary) }]);
 }
 
@@ -145,8 +146,9 @@ function tell(happening: Happening): Told[] {
     }
     case 'Request': {
       const { name, payload } = happening;
-      if (name !== CHANGED_SIGNAL)
+      if (name !== CHANGED_SIGNAL) {
         return [{ kind: 'step', text: `${plain(name, 80)} was asked for through Temporal` }];
+      }
       return textAt(payload, 'action') ? [acted(textAt(payload, 'action'), payload)] : [];
     }
     case 'Child':
@@ -169,10 +171,11 @@ function restates(entries: Entry[], { kind, text, workflowId }: Entry): boolean 
 
 const MAX_NOTE_DELAY_MS = 60_000;
 
+/** The sender's clock counts only while it is plausible. */
 function backdated(happening: Happening): Happening {
-  const ago = happening.type === 'Request' ? valueAt(happening.payload, 'agoMs') : 0;
-  return typeof ago === 'number' && ago > 0 && ago < MAX_NOTE_DELAY_MS
-    ? { ...happening, at: happening.at - ago }
+  const at = happening.type === 'Request' ? valueAt(happening.payload, 'at') : undefined;
+  return typeof at === 'number' && at < happening.at && at > happening.at - MAX_NOTE_DELAY_MS
+    ? { ...happening, at }
     : happening;
 }
 

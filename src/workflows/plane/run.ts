@@ -1,6 +1,6 @@
 import { continueAsNew, defineQuery, setHandler } from '@temporalio/workflow';
 import type { Seen, Written } from '../../activities/plane/record.js';
-import { STATUS_QUERY } from '../../api/names.js';
+import { pathOf, STATUS_QUERY } from '../../api/names.js';
 import { PLANE_ACTIONS, SERVICES_NAME } from '../../api/services/names.js';
 import type { Registration, SourceRef } from '../../api/services/plane.js';
 import type { Retry } from '../../domain/backoff.js';
@@ -157,29 +157,30 @@ export class PlaneRun extends Loop<Carried> {
   }
 
   protected override publish(): void {
-    const { source, phase, reason, message, generation, remoteRelease, fault } = this.#status();
+    const { registration } = this;
     const seen = this.#asRecorded();
-    const [next] = seen ? planeDeadlines(seen, this.registration) : [];
     publishDetails({
-      Cluster: `${source.namespace}/${source.name}`,
-      Phase: phase,
-      Generation: generation?.toString(),
-      Reason: reason,
-      Message: message,
-      'Waiting for': seen && planeBlocker(seen),
-      Deadline: next && `${next.at}: ${next.what}`,
-      'Remote release':
-        remoteRelease && isTerminal(phase)
-          ? `${remoteRelease.state}: ${describeRelease(remoteRelease)}`
-          : undefined,
-      Fault: fault,
+      Cluster: pathOf(this.#source),
+      ...(seen && detailsOf(seen, registration)),
+      Fault: this.loopStatus.fault,
     });
-    if (seen) {
-      publishAttributes({
-        phase: phase ?? 'Unregistered',
-        reason: reason ?? 'NoPlane',
-        owner: source.namespace,
-      });
-    }
+    const { phase = 'Unregistered', reason = 'NoPlane' } = registration ?? {};
+    if (seen) publishAttributes({ phase, reason, owner: this.#source.namespace });
   }
+}
+
+function detailsOf(seen: Observation, registration: Registration | undefined) {
+  const { phase, reason = '', message, generation = 1, remoteRelease } = registration ?? {};
+  const [next] = planeDeadlines(seen, registration);
+  const blocker = planeBlocker(seen);
+  const unlessSaid = (text: string | undefined) => (blocker && text?.includes(blocker) ? undefined : text);
+  return {
+    Phase: phase && `${phase} (${reason}), at generation ${generation}`,
+    Deadline: next && `${next.at}: ${next.what}`,
+    'Waiting for': blocker,
+    Message: unlessSaid(message),
+    'Remote release': unlessSaid(
+      remoteRelease && isTerminal(phase) ? describeRelease(remoteRelease) : undefined,
+    ),
+  };
 }

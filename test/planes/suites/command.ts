@@ -110,7 +110,7 @@ export function command(hub: Hub) {
     );
     const { currentDetails } = await site.workflow.query<any>('__temporal_workflow_metadata');
     expect(currentDetails).toMatch(
-      new RegExp(`Phase:.*Revoking[^]*Waiting for:.*no grant qualifies[^]*Deadline:.*${revocation.deadline}`),
+      new RegExp(`Phase:.*Revoking[^]*Deadline:.*${revocation.deadline}[^]*Waiting for:.*no grant qualifies`),
     );
 
     expect((await admin.tenure('plane', 'grant', 'prod', '--yes')).stdout).toMatch(
@@ -137,6 +137,7 @@ export function command(hub: Hub) {
       async (name) => {
         await withdraw();
         await site.grant(name, { families: ['redis'] });
+        await site.grantIs(name, /^Refused FamiliesNarrower/);
         await site.annotate(OPT_IN, 'enabled');
       },
     ],
@@ -191,7 +192,7 @@ export function command(hub: Hub) {
     },
   );
 
-  test('a pending release: why says what is left and when it is retried, and its command abandons it', async () => {
+  test('a pending release: why says what is left, and its command abandons it', async () => {
     const reconnect = site.cutOff();
     await withdraw();
     await site.expire();
@@ -260,6 +261,7 @@ export function command(hub: Hub) {
 
   test('history says who did what, through the command and through Temporal', async () => {
     await site.release('Released');
+    await site.releaseWorkflow(2).result();
     await site.workflow.executeUpdate('declareLost', {
       args: [{ reason: 'again\u001b[2J', actor: 'on-call' }],
     });
