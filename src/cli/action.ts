@@ -52,7 +52,7 @@ export async function leaveNote(session: Session, workflowId: string, note: Note
     await (await session.temporal()).leave(workflowId, note);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    session.out.tell(styled('dim', `The workflow's history will not say who did this. ${error.message}`));
+    session.out.tell(styled('dim', `The workflow's history will not say who did this: ${error.message}`));
   }
 }
 

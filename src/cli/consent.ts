@@ -227,18 +227,17 @@ export async function revoke(session: Session, argument: string, options: Action
       if (current?.metadata.uid === metadata.uid) await kube.delete(Grants, current);
     });
   }
-  await leaveNote(session, planeWorkflowId(source.uid), {
-    at,
-    action: 'revoke',
-    actor: await session.actor(),
-    reason,
-  });
+  const actor = await session.actor();
+  const action = `revocation of grant ${grants.map(({ metadata }) => metadata.name).join(' and grant ')}`;
+  await leaveNote(session, planeWorkflowId(source.uid), { at, action, actor, reason });
   const verdict = await awaitVerdict(session, options.timeout, async () => {
     const registration = await registrationOf(session, source);
     if (!registration) return accepted('has no grant any more');
     const resting =
       isConsented(registration.phase) && grants.some((it) => it.metadata.uid === registration.grantRef?.uid);
-    return (resting ? pending : accepted)(describe(registration));
+    return resting
+      ? pending(describe(registration))
+      : accepted(`has no grant any more, and ${describe(registration)}`);
   });
   return conclude(session, subject, verdict);
 }

@@ -42,9 +42,7 @@ function entryLines({ at, kind, text, repeats }: Entry): Line[] {
 
 /** A grant's story is a part of its plane's. */
 const concerns = ({ kind, name }: Subject, { workflowId, text }: Entry): boolean =>
-  kind !== 'grant' ||
-  workflowId.startsWith('grant/') ||
-  [`Grant ${name} is `, `grant ${name} by `].some((start) => text.startsWith(start));
+  kind !== 'grant' || workflowId.startsWith('grant/') || `${text} `.toLowerCase().includes(`grant ${name} `);
 
 export async function history(session: Session, words: string[], { runs }: { runs: number }): Promise<Exit> {
   const subject = parseSubject(words);

@@ -133,7 +133,7 @@ async function withRetry(session: Session, { workflowId, ...explanation }: Found
     };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return { ...explanation, notes: [...notes, `its next retry is not known. ${error.message}`] };
+    return { ...explanation, notes: [...notes, `its next retry is not known: ${error.message}`] };
   }
 }
 

@@ -32,7 +32,7 @@ export class RemoteTemporal {
       await withDeadline(this.#client, () => this.#client.workflowService.describeNamespace({ namespace }));
     } catch (error) {
       throw new Refusal(
-        `namespace ${namespace} of Temporal at ${address} does not answer (${rootCause(error).trim()}); ` +
+        `namespace ${namespace} of Temporal at ${address} does not answer (${causeOf(error)}); ` +
           'to reach it from here, as through a port-forward, set TEMPORAL_ADDRESS or --temporal-address',
       );
     }
@@ -78,9 +78,17 @@ export class RemoteTemporal {
     try {
       return await call();
     } catch (error) {
-      throw new Refusal(`Temporal at ${this.settings.address} did not answer: ${rootCause(error)}`);
+      throw new Refusal(`no answer through Temporal at ${this.settings.address}: ${causeOf(error)}`);
     }
   }
+}
+
+/** gRPC's account of a missed deadline is a list of its own timings. */
+function causeOf(error: unknown): string {
+  const cause = rootCause(error).trim();
+  return cause.includes('DEADLINE_EXCEEDED')
+    ? 'time ran out; Temporal is out of reach, or no worker runs'
+    : cause;
 }
 
 function unlessMissing(error: unknown): undefined {

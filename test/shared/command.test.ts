@@ -84,14 +84,6 @@ describe.concurrent('the tenure command', () => {
     await world.gone('clings');
   });
 
-  test("someone else's namespace: why gives the command that hands it over", async () => {
-    await world.make(Namespaces, { metadata: { name: namespaceOf('heir') } });
-    await world.create('heir');
-    await world.fails('heir', 'NamespaceFailed', /already exists/);
-    expect((await shell.unblock('tenant/heir')).command).toMatch(/^kubectl --kubeconfig \S+ label/);
-    await world.reaches('heir', 'Ready');
-  });
-
   test('a kubeconfig is waited for and kept private, and one that would run a program is refused', async () => {
     const file = join(folder, 'fetched.kubeconfig');
     await world.create('fetched');
@@ -258,7 +250,7 @@ describe.concurrent('the tenure command', () => {
     expect(said).not.toContain('hunter2');
   });
 
-  test('--context chooses the cluster and the Project, and why works without Temporal', async () => {
+  test('--context chooses the cluster and the Project, and without Temporal why still hands a namespace over', async () => {
     const config = parse(await readFile(kubeconfig, 'utf8'));
     const nowhere = `127.0.0.1:${await freePort()}`;
     const [{ context }] = config.contexts;
@@ -274,13 +266,14 @@ describe.concurrent('the tenure command', () => {
       /^tenure: there is no service orders in Project mine;.*$/,
     );
 
-    await world.create('offline', { resources: { storage: '1Gi' } });
-    await world.fails('offline', 'QuotaFailed', /5Gi/);
-    expect(await there.unblock('tenant/offline')).toMatchObject({
-      command: expect.stringContaining('--context hub patch tenant offline'),
+    await world.make(Namespaces, { metadata: { name: namespaceOf('heir') } });
+    await world.create('heir');
+    await world.fails('heir', 'NamespaceFailed', /already exists/);
+    expect(await there.unblock('tenant/heir')).toMatchObject({
+      command: expect.stringContaining('--context hub label --overwrite namespace'),
       notes: [expect.stringContaining('its next retry is not known')],
     });
-    await world.reaches('offline', 'Ready');
+    await world.reaches('heir', 'Ready');
   });
 
   test('--sandbox finds the sandbox from a folder below it', async () => {

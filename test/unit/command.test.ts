@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { accepted, awaitVerdict, pending } from '../../src/cli/action.js';
 import { temporalSettings } from '../../src/cli/installation.js';
 import { span } from '../../src/cli/terminal.js';
 import { exportFault } from '../../src/domain/explain/export.js';
@@ -6,6 +7,7 @@ import { dispositionRow, fleetOf, planeRow, tenantRow } from '../../src/domain/e
 import { leftoversIn } from '../../src/domain/explain/leftovers.js';
 import { parseName, parseSubject, planeUid } from '../../src/domain/explain/subject.js';
 import { timelineOf } from '../../src/domain/explain/timeline.js';
+import { KubeError } from '../../src/kube/errors.js';
 import { kubeconfigText } from '../../src/sandbox/kubeconfig.js';
 import { at, HOUR, NOW, observation } from '../support/moments.js';
 
@@ -147,4 +149,13 @@ test("the worker's TLS settings for Temporal hold only for the worker's address"
 
 test('a span of time has its two largest units', () => {
   expect([0, 59_000, 3_661_000, 72 * HOUR].map(span)).toEqual(['0s', '59s', '1h1m', '3d']);
+});
+
+test('a wait outlasts an API server that is away, and ends with no verdict when its time is up', async () => {
+  const session: any = { out: { tell: () => undefined } };
+  const look = vi.fn().mockRejectedValueOnce(new KubeError('away', 0)).mockResolvedValue(accepted('done'));
+  expect(await awaitVerdict(session, Infinity, look)).toEqual(accepted('done'));
+  expect(await awaitVerdict(session, 0, () => Promise.resolve(pending('not yet')))).toEqual(
+    pending('not yet'),
+  );
 });

@@ -2,6 +2,7 @@ import type { Disposition } from '../../api/services/disposition.js';
 import { valueAt } from '../json.js';
 import type { DispositionFacts } from '../service/resolution.js';
 import {
+  checkTheWorker,
   deadline,
   rule,
   unmetIn,
@@ -111,7 +112,12 @@ export function explainDisposition(disposition: Disposition, facts: DispositionF
       ];
       const goals = [{ title: 'To be collected', rules }, ...guardGoals];
       const [first] = unmetIn(goals);
-      return { ...head, waitingFor: first?.detail, goals, remedies: first ? [askPlane] : [] };
+      return {
+        ...head,
+        waitingFor: first?.detail,
+        goals,
+        remedies: first ? [first.name === 'guard' ? askPlane : checkTheWorker(first.name)] : [],
+      };
     }
   }
 }

@@ -81,7 +81,14 @@ export function command(hub: Hub) {
     });
     const file = join(hub.stack.folder, 'boss.kubeconfig');
     await writeFile(file, kubeconfigText('boss', await accessAs(hub.stack.cluster, account)));
-    const admin = new Shell(hub.world, ['--kubeconfig', file, '-n', site.project]);
+    const admin = new Shell(hub.world, [
+      '--kubeconfig',
+      file,
+      '-n',
+      site.project,
+      '--temporal-address',
+      hub.stack.temporal.address,
+    ]);
     await site.grant('spare');
     await site.grantIs('spare', /^Refused DuplicateGrant/);
 
@@ -267,7 +274,7 @@ export function command(hub: Hub) {
     });
     const { stdout } = await shell.tenure('history', PLANE);
     expect(stdout).toMatch(
-      /grant prod by admin\n[^]*Active \(Registered\)[^]*Revocation grace: ends[^]*abandonRemoteRelease by admin: it is not coming back\n[^]*declareLost by admin: the site is closed\n[^]*PlaneLost[^]*Remote release Released/,
+      /grant prod by admin\n[^]*Active \(Registered\)[^]*revocation of grant prod by system:serviceaccount:typed:boss\n[^]*Revocation grace: ends[^]*abandonRemoteRelease by admin: it is not coming back\n[^]*declareLost by admin: the site is closed\n[^]*PlaneLost[^]*Remote release Released/,
     );
     expect(stdout).toContain('declareLost by temporal:on-call was refused');
   });
