@@ -1,7 +1,12 @@
 import assert from 'node:assert/strict';
+import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
+import { kind, RoleBindings } from '../../src/api/kinds.js';
 import { quote } from '../../src/domain/explain/explanation.js';
+import { accessAs } from '../../src/sandbox/accounts.js';
+import { kubeconfigText } from '../../src/sandbox/kubeconfig.js';
+import type { Rig } from './isolated.js';
 import { until, type World } from './world.js';
 
 /** A user's shell, with the sandbox's programs and the built `tenure`, and nothing of this machine's own clusters. */
@@ -71,3 +76,24 @@ export class Shell {
 }
 
 export const checkOf = (report, name: string) => report.checks.find((it) => it.name === name);
+
+/** The shell of someone who has only the role of a Project's admin, and so must be told where Temporal is. */
+export async function projectAdmin({ world, stack }: Rig, namespace: string, name: string) {
+  const account = { namespace, name };
+  await world.make(kind('ServiceAccount', 'serviceaccounts'), { metadata: account });
+  await world.make(RoleBindings, {
+    metadata: account,
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'tenure-project-admin' },
+    subjects: [{ kind: 'ServiceAccount', ...account }],
+  });
+  const file = join(stack.folder, `${name}.kubeconfig`);
+  await writeFile(file, kubeconfigText(name, await accessAs(stack.cluster, account)));
+  return new Shell(world, [
+    '--kubeconfig',
+    file,
+    '-n',
+    namespace,
+    '--temporal-address',
+    stack.temporal.address,
+  ]);
+}

@@ -1,20 +1,12 @@
 /** One cluster's life, led by the built command. Each test leaves the plane as the next one needs it. */
-import { cp, mkdir, writeFile } from 'node:fs/promises';
+import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import {
-  AdmissionPolicies,
-  Definitions,
-  kind,
-  PolicyBindings,
-  RoleBindings,
-} from '../../../src/api/kinds.js';
+import { AdmissionPolicies, Definitions, PolicyBindings } from '../../../src/api/kinds.js';
 import { CapiClusters, ProviderProfiles, TenantControlPlanes } from '../../../src/api/services/kinds.js';
-import { accessAs } from '../../../src/sandbox/accounts.js';
 import { certificateIn, keyIn } from '../../../src/sandbox/cluster.js';
-import { kubeconfigText } from '../../../src/sandbox/kubeconfig.js';
 import { controlPlaneOf } from '../../../src/sandbox/stand-ins/chain.js';
-import { checkOf, Shell } from '../../support/command.js';
+import { checkOf, projectAdmin, Shell } from '../../support/command.js';
 import type { Hub } from '../../support/hub.js';
 import { isWrite, startProxy } from '../../support/proxy.js';
 import { Service } from '../../support/service.js';
@@ -72,23 +64,7 @@ export function command(hub: Hub) {
   });
 
   test("a Project admin's own rights are enough to revoke and to grant, and a spare grant does not reinstate", async () => {
-    const account = { namespace: site.project, name: 'boss' };
-    await hub.world.make(kind('ServiceAccount', 'serviceaccounts'), { metadata: account });
-    await hub.world.make(RoleBindings, {
-      metadata: account,
-      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'tenure-project-admin' },
-      subjects: [{ kind: 'ServiceAccount', ...account }],
-    });
-    const file = join(hub.stack.folder, 'boss.kubeconfig');
-    await writeFile(file, kubeconfigText('boss', await accessAs(hub.stack.cluster, account)));
-    const admin = new Shell(hub.world, [
-      '--kubeconfig',
-      file,
-      '-n',
-      site.project,
-      '--temporal-address',
-      hub.stack.temporal.address,
-    ]);
+    const admin = await projectAdmin(hub, site.project, 'boss');
     await site.grant('spare');
     await site.grantIs('spare', /^Refused DuplicateGrant/);
 
