@@ -31,6 +31,8 @@ export interface Installation {
   /** Where the worker finds Temporal. Its credentials for that are its own, and are not here. */
   temporal: NodeJS.ProcessEnv;
   temporalUi?: string;
+  /** Whether the worker has logins or certificates of its own for charts. */
+  privateRegistry: boolean;
   /** The Secrets and ConfigMaps with settings that this user may not read. */
   unread: string[];
 }
@@ -121,6 +123,7 @@ export async function readInstallation(
     ),
     temporal: only(all, (name) => TEMPORAL_WHEREABOUTS.test(name)),
     temporalUi: variables.TENURE_TEMPORAL_UI,
+    privateRegistry: Object.keys(all).some((name) => name.startsWith('TENURE_REGISTRY_')),
     unread,
   };
 }

@@ -20,6 +20,12 @@ export class KubeError extends Error {
   }
 }
 
+/** For a `catch`: what may not be read is `undefined`, and any other failure goes on. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error;
+  return undefined;
+}
+
 /** The cluster serves the kind in no version that Tenure speaks. */
 export class UnservedError extends KubeError {
   override name = 'UnservedError';
@@ -35,9 +41,3 @@ export class UnservedError extends KubeError {
 
 export const hasStatus = (error: unknown, ...statuses: number[]): error is KubeError =>
   error instanceof KubeError && statuses.includes(error.status);
-
-/** For a `catch`: what may not be read is `undefined`, and any other failure goes on. */
-export function unlessForbidden(error: unknown): undefined {
-  if (!hasStatus(error, 403)) throw error;
-  return undefined;
-}

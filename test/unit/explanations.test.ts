@@ -163,6 +163,28 @@ describe('a plane', () => {
     ]);
   });
 
+  test('whose objects were parted is told to put back only the reference that is missing', () => {
+    const object = (name: string, owner?: string): any => ({
+      apiVersion: 'v',
+      metadata: { name, uid: name, ownerReferences: owner && [{ uid: owner }] },
+      spec: { controlPlaneRef: { kind: 'KamajiControlPlane', name: 'hosted' } },
+    });
+    const links = {
+      cluster: object('capi'),
+      kamaji: object('kamaji', 'capi'),
+      controlPlane: object('hosted'),
+    };
+    const broken = found(
+      { grants: [grant('new')], cluster: { chain: { state: 'Broken' } } },
+      { phase: 'Revoking' },
+    );
+    expect(commands(explainPlane({ ...broken, links }))).toEqual([
+      expect.stringMatching(
+        /^kubectl patch tenantcontrolplanes\S+ hosted .*"uid":"kamaji","kind":"KamajiControlPlane","controller":true/,
+      ),
+    ]);
+  });
+
   test('has a command for each fault of the preflight', () => {
     const faults = preflightFaults({
       policies: ['reserve-service-selection-labels'],

@@ -49,7 +49,12 @@ export const chartSource: Check = async (examination) => {
   const own = await ownHelm(examination);
   if (!(own instanceof Helm)) return skipped(own.message);
   const opened = await openCharts(new ChartPuller(own, scratch, helmTimeoutMs), charts, scratch);
-  const { version } = await opened.load(undefined);
+  const chart = await opened.load(undefined).catch((error: unknown) => {
+    if (!(error instanceof Refusal) || !installation.privateRegistry) throw error;
+    return error;
+  });
+  if (chart instanceof Refusal) return warning(`this machine lacks the worker's login, and ${chart.message}`);
+  const { version } = chart;
   return ok(
     source.type === 'local'
       ? `${source.path} is a chart of version ${version}`

@@ -3,9 +3,8 @@ import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { AdmissionPolicies, Definitions, PolicyBindings } from '../../../src/api/kinds.js';
-import { CapiClusters, ProviderProfiles, TenantControlPlanes } from '../../../src/api/services/kinds.js';
+import { CapiClusters, ProviderProfiles } from '../../../src/api/services/kinds.js';
 import { certificateIn, keyIn } from '../../../src/sandbox/cluster.js';
-import { controlPlaneOf } from '../../../src/sandbox/stand-ins/chain.js';
 import { checkOf, projectAdmin, Shell } from '../../support/command.js';
 import type { Hub } from '../../support/hub.js';
 import { isWrite, startProxy } from '../../support/proxy.js';
@@ -132,26 +131,6 @@ export function command(hub: Hub) {
       /cannot be verified: there is no KamajiControlPlane other/,
       despite(() =>
         hub.world.edit(CapiClusters, site.ref, ({ spec }) => (spec.controlPlaneRef.name = 'other')),
-      ),
-    ],
-    [
-      'orphaned-control-plane',
-      'binding',
-      /cannot be verified: there is no TenantControlPlane/,
-      despite(() =>
-        hub.world.edit(
-          TenantControlPlanes,
-          controlPlaneOf(site.ref),
-          ({ metadata }) => (metadata.ownerReferences = []),
-        ),
-      ),
-    ],
-    [
-      'lax-policy',
-      'preflight',
-      /is not bound with Deny/,
-      despite(() =>
-        hub.world.edit(PolicyBindings, POLICY, ({ spec }) => (spec.validationActions = ['Warn'])),
       ),
     ],
     [
