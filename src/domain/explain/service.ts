@@ -103,10 +103,14 @@ function goalOf(found: ServiceCase): Goal {
   const ending = endingOf(seen, placement);
   if (!ending) return toBeReady(found, placement);
   const held: Unmet | undefined = typeof ending === 'object' ? ending : undefined;
+  // The workflow has also read the cluster, and may know better what it waits for there.
+  const recorded = recordedStanding(service.status);
+  const awaited =
+    recorded?.phase === 'Deleting' && !recorded.reason.startsWith('Deletion') ? recorded : undefined;
   const evidence = rule(
     'evidence',
     'the hub knows what became of the instance',
-    !held && endingStanding(seen, placement, ending),
+    !held && (awaited ?? endingStanding(seen, placement, ending)),
   );
   return {
     title: 'To end its placement',
