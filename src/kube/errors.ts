@@ -20,6 +20,12 @@ export class KubeError extends Error {
   }
 }
 
+/** For a `catch`: what may not be read is `undefined`, and any other failure goes on. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error;
+  return undefined;
+}
+
 /** The cluster serves the kind in no version that Tenure speaks. */
 export class UnservedError extends KubeError {
   override name = 'UnservedError';

@@ -1,0 +1,103 @@
+import { pathOf } from '../../api/names.js';
+import type { Grant, GrantStatus } from '../../api/services/grant.js';
+import { noSuchCluster, objectionTo, type Objection } from '../plane/consent.js';
+import { grantMarks } from '../plane/grants.js';
+import { describeRelease } from '../plane/release.js';
+import { kubectl, rule, type Explanation, type Remedy, type Rule } from './explanation.js';
+import { explainPlane, type PlaneCase } from './plane-remedies.js';
+
+/** In the order in which `objectionTo` asks. */
+const QUALIFICATIONS: [Objection['reason'], string][] = [
+  ['Consumed', 'it has never served'],
+  ['IncarnationMismatch', "it names a cluster's name and UID"],
+  ['Terminating', 'it is not being deleted'],
+  ['NotAfterWatermark', 'it was created after the last withdrawal'],
+  ['FamiliesNarrower', 'it covers the families that are needed'],
+];
+
+function qualifications(objection: Objection | undefined): Rule[] {
+  const failedAt = QUALIFICATIONS.findIndex(([reason]) => reason === objection?.reason);
+  return QUALIFICATIONS.map(([name, statement], index) =>
+    objection && index > failedAt
+      ? { name, statement, state: 'unknown' }
+      : rule(
+          name,
+          statement,
+          index === failedAt && { reason: name, message: `it ${objection?.message ?? ''}` },
+        ),
+  );
+}
+
+const removal = ({ metadata }: Grant): Remedy => ({
+  rule: 'grant',
+  purpose: 'Delete it, since it cannot serve',
+  command: kubectl('delete', 'servicedataplanegrant', metadata),
+});
+
+function stray(grant: Grant): Partial<Explanation> {
+  const { name, uid } = grant.spec.kdcCluster;
+  const objection = { reason: 'IncarnationMismatch', message: noSuchCluster(name, uid) } as const;
+  const goals = [{ title: 'To qualify', rules: qualifications(objection) }];
+  if (grant.status?.servedGeneration) return { goals };
+  const anew: Remedy = {
+    rule: objection.reason,
+    purpose: 'Give a grant for the cluster of that name, if there is one',
+    command: ['tenure', 'plane', 'grant', pathOf({ ...grant.metadata, name })],
+  };
+  return { goals, waitingFor: `its deletion: it ${objection.message}`, remedies: [removal(grant), anew] };
+}
+
+function consumed({ remoteRelease }: GrantStatus, { remedies }: Explanation): Partial<Explanation> {
+  const left = remoteRelease?.state === 'Pending' ? describeRelease(remoteRelease) : undefined;
+  const rules = [rule('release', 'the remote release has ended', left)];
+  return {
+    waitingFor: left,
+    goals: remoteRelease ? [{ title: 'To leave the cluster clean', rules }] : [],
+    remedies: remedies.filter((it) => it.rule === 'release' || it.rule === 'grant'),
+  };
+}
+
+function ofPlane(grant: Grant, found: PlaneCase): Partial<Explanation> {
+  const { seen } = found;
+  const registration = seen.plane?.status.registration;
+  const isThis = ({ uid }: { uid: string }) => uid === grant.metadata.uid;
+  const facts = seen.grants.find(isThis);
+  if (!facts) return { waitingFor: 'its turn among many grants', remedies: [removal(grant)] };
+  // What the workflow's next pass would write.
+  const due = grantMarks(seen, registration).find(isThis)?.status ?? grant.status ?? {};
+  const plane = explainPlane(found);
+  const { goals, deadlines, remedies, waitingFor } = plane;
+  if (due.phase === 'Bound') return { goals, deadlines, remedies, waitingFor };
+  if (due.phase === 'Consumed') return consumed(due, plane);
+
+  const rival = rule('rival', 'no other grant serves the cluster', due.reason === 'DuplicateGrant' && due);
+  const others = rival.state === 'met' ? qualifications(objectionTo(facts, seen, registration)) : [];
+  const own = { title: 'To qualify', rules: [rival, ...others] };
+  if (due.phase === 'Refused') {
+    const anew = remedies.filter((it) => it.rule === 'grant');
+    return {
+      goals: [own],
+      deadlines,
+      waitingFor: `its deletion: ${due.message ?? ''}`,
+      remedies: [removal(grant), ...anew],
+    };
+  }
+  return { goals: [own, ...goals], deadlines, waitingFor: waitingFor ?? "its plane's next pass", remedies };
+}
+
+/** `found` is about the cluster that the grant names, and is absent if its Project has neither that nor a plane of it. */
+export function explainGrant(grant: Grant, found: PlaneCase | undefined): Explanation {
+  const { phase = 'Pending', reason, message } = grant.status ?? {};
+  return {
+    ...{
+      subject: `grant/${pathOf(grant.metadata)}`,
+      phase,
+      reason,
+      message,
+      goals: [],
+      deadlines: [],
+      remedies: [],
+    },
+    ...(found ? ofPlane(grant, found) : stray(grant)),
+  };
+}
