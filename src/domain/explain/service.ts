@@ -161,6 +161,13 @@ const retain: Adviser = ({ seen }) => [
   },
 ];
 
+const listBackups: Adviser = ({ seen }) => [
+  {
+    purpose: 'See how far its backups are',
+    command: ['kubectl', 'get', 'servicebackups', '-n', seen.ref.namespace],
+  },
+];
+
 /** By the reason of an unmet rule. */
 const ADVISERS: Record<string, Adviser> = {
   PredecessorUnresolved({ predecessor }) {
@@ -210,6 +217,8 @@ const ADVISERS: Record<string, Adviser> = {
     ...retain(found),
   ],
   DeletionBlocked: (found) => [...askPlane(found), ...retain(found)],
+  FinalBackupRunning: (found) => [...listBackups(found), ...retain(found)],
+  BackupsPending: listBackups,
   Outlived: ({ seen }) => [
     { purpose: 'Delete the service; any data stays', command: kubectl('delete', 'managedservice', seen.ref) },
   ],
