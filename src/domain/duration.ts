@@ -12,11 +12,13 @@ const TERM = /(\d+(?:\.\d*)?|\.\d+)\s*(ns|us|µs|ms|s|m|h|d)\s*/gy;
 
 /** Milliseconds in a Go duration such as `1h30m` or `1.5h`, with `d` for days; `undefined` if it is none. */
 export function parseDuration(input: string): number | undefined {
-  const text = input.trim().toLowerCase();
+  // Go allows a plus sign, and the Greek letter for the micro sign.
+  const text = input.trim().toLowerCase().replace(/^\+/, '').replaceAll('\u03bc', 'µ');
   if (text === '0') return 0;
   const terms = [...text.matchAll(TERM)];
   if (text === '' || terms.map(([term]) => term).join('') !== text) return undefined;
-  return Math.round(
+  const ms = Math.round(
     terms.reduce((sum, [, number, unit = '']) => sum + Number(number) * (UNIT_MS[unit] ?? 0), 0),
   );
+  return Number.isSafeInteger(ms) ? ms : undefined;
 }
