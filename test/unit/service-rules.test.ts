@@ -190,7 +190,7 @@ test('the absence of an unresolved instance counts only once no revision can be 
   expect(cases.map((it) => isDestroyed({ ...sight, ...it } as any))).toEqual([
     false,
     true,
-    true,
+    false,
     true,
     false,
   ]);

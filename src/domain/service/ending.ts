@@ -118,9 +118,12 @@ const isIdle = ({ state, receipt }: InstanceSight): boolean =>
 /** By the hub's own read. A receipt never shows this: it is the tenant's word. */
 const isAbsent = ({ bound, namespace }: InstanceSight): boolean => bound && namespace === 'Absent';
 
-/** Whether the instance of a placement that has ended is gone for good. The hub sends it no revision any more. */
+/**
+ * Whether the instance of a placement that has ended is gone for good. That the cluster has no revision shows nothing,
+ * since one that was sent before the end may still arrive.
+ */
 export const isDestroyed = (sight: InstanceSight): boolean =>
-  isAbsent(sight) && (!sight.trusted || (isIdle(sight) && (sight.end !== undefined || !sight.hasRevision)));
+  isAbsent(sight) && (!sight.trusted || (isIdle(sight) && sight.end !== undefined));
 
 /** The outcome of an Active placement that the sight proves, if any. Trust that is missing now may be put back. */
 export function outcomeOf(sight: InstanceSight, { applied }: Placement): Outcome | undefined {
