@@ -1,25 +1,50 @@
-/** `npm run bench -- [tenants] [planes] [command] [--chart <ref>] [--tenants <n>]` */
+/** `npm run bench -- [parts] [options]`; see docs/performance.md. */
 import { parseArgs } from 'node:util';
+import { benchBurst, benchRequests } from './burst.js';
 import { benchCommand } from './command.js';
 import { benchPlanes } from './planes.js';
+import { benchScale } from './scale.js';
 import { benchTenants } from './tenants.js';
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { chart: { type: 'string' }, tenants: { type: 'string', default: '10' } },
+  options: {
+    chart: { type: 'string' },
+    tenants: { type: 'string', default: '10' },
+    'fleet-tenants': { type: 'string', default: '1000' },
+    'fleet-planes': { type: 'string', default: '200' },
+    'idle-seconds': { type: 'string', default: '600' },
+  },
 });
-const count = Number(options.tenants);
-if (!Number.isInteger(count) || count < 1 || count > 60) {
-  throw new Error('--tenants must be a whole number from 1 to 60');
+const { chart } = options;
+
+function count(name: Exclude<keyof typeof options, 'chart'>, least: number, most: number): number {
+  const value = Number(options[name]);
+  if (!Number.isInteger(value) || value < least || value > most) {
+    throw new Error(`--${name} must be a whole number from ${least} to ${most}`);
+  }
+  return value;
 }
 
+const oneByOne = count('tenants', 1, 60);
+const scale = {
+  chart,
+  tenants: count('fleet-tenants', 10, 10_000),
+  planes: count('fleet-planes', 0, 5000),
+  idleSeconds: count('idle-seconds', 1, 86_400),
+};
+
 const parts = new Map([
-  ['tenants', () => benchTenants(count, options.chart)],
+  ['tenants', () => benchTenants(oneByOne, chart)],
+  ['burst', () => benchBurst(chart)],
+  ['requests', () => benchRequests(chart)],
   ['planes', benchPlanes],
   ['command', benchCommand],
+  ['scale', () => benchScale(scale)],
 ]);
-for (const name of positionals.length > 0 ? positionals : parts.keys()) {
+const chosen = (positionals.length > 0 ? positionals : [...parts.keys()]).map((name) => {
   const part = parts.get(name);
   if (!part) throw new Error(`there is no benchmark ${name}; choose from ${[...parts.keys()].join(', ')}`);
-  await part();
-}
+  return part;
+});
+for (const part of chosen) await part();

@@ -101,7 +101,7 @@ async function grow(bench: Bench, kubeconfig: () => string): Promise<void> {
   const victims = named('deleted', SAMPLES);
   await provision(kube, timeline, victims);
 
-  const few = named('few', tenants / 10);
+  const few = named('few', Math.ceil(tenants / 10));
   const each = (await seconds(() => provision(kube, timeline, few))) / few.length;
   const many = named('many', tenants - few.length);
   const [all] = await Promise.all([

@@ -3,11 +3,11 @@ import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Tenants } from '../src/api/kinds.js';
 import type { Kube } from '../src/kube/client.js';
+import { POD_START_MS } from './fleet.js';
 import { inSandbox } from './sandbox.js';
 import { Timeline } from './timeline.js';
 
-const POD_START_MS = 3000;
-const TARGET_MS = 2000;
+const TARGET_MS = 1000;
 const QUIET_MS = 1000;
 
 export function benchTenants(count: number, chart: string | undefined): Promise<void> {

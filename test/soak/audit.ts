@@ -94,5 +94,10 @@ export async function auditLeaks({ world, tenant }: Hub, { project }: Site, chur
     (all) =>
       all.every(({ status }) => status.outcome !== 'Retained' || status.namespaceRelease.state !== 'Pending'),
   );
+  const unfinished = async () =>
+    (await world.kube.list(ServiceBackups, { namespace: project })).filter(
+      ({ status }) => !status?.backup?.completedAt,
+    );
+  await untilEqual('the unfinished backups', unfinished, []);
   return { retained: retained.length, destroyed: destroyed.length };
 }

@@ -179,14 +179,8 @@ test.for([
 });
 
 test('the absence of an unresolved instance counts only once no revision can be applied', () => {
-  const sight = { bound: true, trusted: true, hasRevision: true, namespace: 'Absent' };
-  const cases = [
-    {},
-    { trusted: false },
-    { hasRevision: false },
-    { end: 'Detach' },
-    { trusted: false, bound: false },
-  ];
+  const sight = { bound: true, trusted: true, namespace: 'Absent' };
+  const cases = [{}, { trusted: false }, {}, { end: 'Detach' }, { trusted: false, bound: false }];
   expect(cases.map((it) => isDestroyed({ ...sight, ...it } as any))).toEqual([
     false,
     true,

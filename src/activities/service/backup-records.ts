@@ -76,7 +76,7 @@ export async function makeRoom(registrar: Registrar, { spec }: Disposition, coun
   }
 }
 
-/** For an instance that is gone or lost: what has not finished never will, as far as the hub can learn. */
+/** For an instance that the hub has finished with: what has not finished never will, as far as the hub can learn. */
 export async function abandonBackups(
   registrar: Registrar,
   project: string,

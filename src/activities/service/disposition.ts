@@ -13,6 +13,7 @@ import type { Notice } from '../../kube/events.js';
 import { heartbeating, type Registrar } from '../plane/context.js';
 import { changeLedger, ledgerOf, without } from '../plane/ledger.js';
 import { requireEnabled } from '../plane/observe.js';
+import { abandonBackups } from './backup-records.js';
 import { announce, setFinalizer } from './records.js';
 import { onSite, sightOf } from './site.js';
 
@@ -129,6 +130,7 @@ export async function refuseResolution(
 export async function uncharge(registrar: Registrar, name: string): Promise<void> {
   const disposition = await dispositionNamed(registrar, name);
   if (!disposition || isHolding(disposition)) return;
+  await abandonBackups(registrar, disposition.spec.project, disposition.spec.service.uid);
   await changeLedger(registrar, disposition.spec.project, (ledger) => {
     ledger.reservations = without(ledger.reservations, name);
   });

@@ -22,7 +22,7 @@ import { messageOf } from '../../domain/text.js';
 import { retryingConflicts } from '../../kube/client.js';
 import { BACKUP_BATCH } from '../../protocol/instance.js';
 import { heartbeating, type Registrar } from '../plane/context.js';
-import { backupRef, makeRoom } from './backup-records.js';
+import { abandonBackups, backupRef, makeRoom } from './backup-records.js';
 import { record, recordBatch, shelfOf, type Shelf } from './backups.js';
 import { dispositionNamed, tell } from './disposition.js';
 import { validName } from './observe.js';
@@ -136,6 +136,8 @@ export function releaseNamespace(registrar: Registrar, name: string): Promise<Na
       return releasePending('ClusterUnreadable', messageOf(error));
     });
     await recordRelease(registrar, name, release);
+    if (release.state !== 'Pending')
+      await abandonBackups(registrar, disposition.spec.project, disposition.spec.service.uid);
     return release.state;
   });
 }

@@ -151,7 +151,6 @@ export async function sightOf(registrar: Registrar, site: Site): Promise<Instanc
   return {
     bound: !found && (await isBound(registrar, site)),
     trusted,
-    hasRevision: revision !== undefined,
     ordered: ordered.type === 'Revision' ? ordered.revision : undefined,
     archived,
     end: endOrder && (type === 'Detach' || type === 'Deletion' ? type : 'Invalid'),

@@ -1,5 +1,4 @@
 import type { Disposition } from '../../api/services/disposition.js';
-import { valueAt } from '../json.js';
 import type { DispositionFacts } from '../service/resolution.js';
 import {
   checkTheWorker,
@@ -26,11 +25,9 @@ export const deleteInstanceRemedy = (instanceNamespace: string): Remedy => ({
 });
 
 function namespaceRelease({ status }: Disposition): Rule[] {
-  const state = valueAt(status, 'namespaceRelease.state');
-  const message = valueAt(status, 'namespaceRelease.message');
-  const detail = typeof message === 'string' && message ? message : 'the hub has not released it yet';
+  const { state, message = '' } = status?.namespaceRelease ?? {};
   return state
-    ? [rule('guard', "the guard is off the instance's namespace", state === 'Pending' && detail)]
+    ? [rule('guard', "the guard is off the instance's namespace", state !== 'Released' && message)]
     : [];
 }
 
@@ -67,11 +64,6 @@ export function explainDisposition(disposition: Disposition, facts: DispositionF
     reason: state,
     message: `the record of service ${project}/${service} on ${spec.dataPlane}${resolved}`,
     deadlines: deadline('may be collected', facts.dueAt),
-  };
-  const askPlane: Remedy = {
-    rule: 'guard',
-    purpose: 'See how its plane stands',
-    command: ['tenure', 'why', `plane/${spec.dataPlane}`],
   };
   switch (state) {
     case 'Active': {
@@ -110,13 +102,13 @@ export function explainDisposition(disposition: Disposition, facts: DispositionF
         ),
         rule('deployment', 'its ServiceDeployment is gone', facts.placed && `${spec.placement} still exists`),
       ];
-      const goals = [{ title: 'To be collected', rules }, ...guardGoals];
+      const goals = [{ title: 'To be collected', rules }];
       const [first] = unmetIn(goals);
       return {
         ...head,
         waitingFor: first?.detail,
         goals,
-        remedies: first ? [first.name === 'guard' ? askPlane : checkTheWorker(first.name)] : [],
+        remedies: first ? [checkTheWorker(first.name)] : [],
       };
     }
   }

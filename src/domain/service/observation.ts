@@ -99,7 +99,6 @@ export interface InstanceSight {
   bound: boolean;
   /** Whether the runner trusts the generation in which it was placed. */
   trusted: boolean;
-  hasRevision: boolean;
   /** The revision that is there, if it is validly signed by the key in use. */
   ordered?: number;
   /** The version of the archive order that is there, if the same holds of it, and its key is there too. */

@@ -50,17 +50,17 @@ export function sourceFault({ spec, serviceUID, backup, source }: OperationObser
       `${name} is of service ${service.name} with UID ${service.uid}`,
     );
   }
-  const { phase = 'Pending' } = backup.progress ?? {};
-  if (phase !== 'Completed') {
-    return (phase === 'Failed' ? rejected : waiting)('BackupNotCompleted', `${name} is ${phase}`);
-  }
-  if (backup.expired) return rejected('BackupExpired', `the retention of ${name} has ended`);
   if (source.unresolved) {
     return rejected(
       'SourceUnresolved',
       `the instance of ${backup.service.name} may still run; delete its namespace on its cluster, or have an operator resolve ${source.unresolved}`,
     );
   }
+  const { phase = 'Pending' } = backup.progress ?? {};
+  if (phase !== 'Completed') {
+    return (phase === 'Failed' ? rejected : waiting)('BackupNotCompleted', `${name} is ${phase}`);
+  }
+  if (backup.expired) return rejected('BackupExpired', `the retention of ${name} has ended`);
   return CLUSTER_FAULTS[source.cluster];
 }
 

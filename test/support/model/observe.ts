@@ -172,7 +172,6 @@ export function sightOf(w: World, { disposition, instance, trusted }: Site): Ins
     receipt,
     namespace,
     bound: namespace === 'Absent' && isBound(w, disposition),
-    hasRevision: revision !== undefined,
     ordered: trusted ? revision?.number : undefined,
     archived: trusted && revision ? 'key' : undefined,
     end: end && (trusted ? end.type : 'Invalid'),
