@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Gateways } from '../api/kinds.js';
 import { pathOf } from '../api/names.js';
 import type { Gateway, Listener, NamespacedRef } from '../api/objects.js';
@@ -7,6 +8,10 @@ import { hasStatus } from './errors.js';
 /** Gives the listeners as they should be, or `undefined` to change nothing, or throws to refuse. */
 export type ListenerEdit = (gateway: Gateway | undefined) => Listener[] | undefined;
 
+/** After a write it rests this many times as long, so that a burst cannot keep the API server validating. */
+const REST_FACTOR = 3;
+const MAX_REST_MS = 1000;
+
 interface Waiting {
   edit: ListenerEdit;
   resolve: () => void;
@@ -15,7 +20,7 @@ interface Waiting {
 
 /**
  * The one writer of each Gateway's listeners in this process. Writes that race on a Gateway mostly conflict, and
- * each is slow to validate, so the edits that arrive during one write all go into the next.
+ * each is slow to validate, so the edits that arrive during one write and the rest after it all go into the next.
  */
 export class ListenerWriter {
   readonly #waiting = new Map<string, Waiting[]>();
@@ -32,7 +37,11 @@ export class ListenerWriter {
 
   async #drain(gateway: NamespacedRef, queue: Waiting[]): Promise<void> {
     this.#waiting.set(pathOf(gateway), queue);
-    while (queue.length > 0) await this.#settle(gateway, queue.splice(0));
+    while (queue.length > 0) {
+      const startedAt = performance.now();
+      await this.#settle(gateway, queue.splice(0));
+      await sleep(Math.min(REST_FACTOR * (performance.now() - startedAt), MAX_REST_MS));
+    }
     this.#waiting.delete(pathOf(gateway));
   }
 
