@@ -20,7 +20,7 @@ const RECORDS = `/api/v1/namespaces/${RUNNER.namespace}/configmaps`;
 const ROOM = { cpu: 16_000, memory: 2 ** 36 };
 
 function reportOn(objects: Objects): Report | undefined {
-  const trust = TrustRecord.read(objects.get(`${RECORDS}/${TrustRecord.ref.name}`) as ConfigMap | undefined);
+  const trust = TrustRecord.read(objects.get(`${RECORDS}/${TrustRecord.ref.name}`));
   if (!trust) return undefined;
   const { egress, objectStore, families } = trust.probes;
   const passed = (target: string) => ({ target });
@@ -42,8 +42,9 @@ const refusal = (status: number, message: string, name?: string): Answer => [
 
 async function answer(objects: Objects, request: IncomingMessage): Promise<Answer> {
   const { pathname, searchParams } = new URL(request.url ?? '', 'https://plane');
-  if (searchParams.has('dryRun'))
+  if (searchParams.has('dryRun')) {
     return refusal(403, `ValidatingAdmissionPolicy '${RUNNER.guard}' denied it`);
+  }
   if (request.method !== 'GET') {
     const object = (await json(request)) as KubeObject;
     objects.set(request.method === 'POST' ? `${pathname}/${object.metadata.name}` : pathname, object);

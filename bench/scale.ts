@@ -96,8 +96,9 @@ async function disturb(
 async function grow(bench: Bench, kubeconfig: () => string): Promise<void> {
   const { kube, timeline, tenants } = bench;
   const planes = new Map<string, string>();
-  for (const project of named('revoked', SAMPLES))
+  for (const project of named('revoked', SAMPLES)) {
     planes.set(project, await register(bench, project, kubeconfig()));
+  }
   const victims = named('deleted', SAMPLES);
   await provision(kube, timeline, victims);
 

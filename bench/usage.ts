@@ -46,8 +46,9 @@ export async function hubWrites(kube: Kube): Promise<number> {
 /** Of all running workflows. */
 export async function historyEvents(temporal: Client): Promise<number> {
   const ids: string[] = [];
-  for await (const { workflowId } of temporal.workflow.list({ query: 'ExecutionStatus = "Running"' }))
+  for await (const { workflowId } of temporal.workflow.list({ query: 'ExecutionStatus = "Running"' })) {
     ids.push(workflowId);
+  }
   const lengths = await pLimit(8).map(
     ids,
     async (id) => (await temporal.workflow.getHandle(id).describe()).historyLength,

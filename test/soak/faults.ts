@@ -28,8 +28,9 @@ export function faults(hub: Hub, site: Site, dice: Dice, stir: (what?: 'Helm') =
       proxy.intercept((call) => spoiled < wanted && matches(call) && ++spoiled > 0, handle),
     );
     await stir();
-    for (const giveUpAt = Date.now() + PATIENCE_MS; spoiled < wanted && Date.now() < giveUpAt;)
+    for (const giveUpAt = Date.now() + PATIENCE_MS; spoiled < wanted && Date.now() < giveUpAt;) {
       await sleep(50);
+    }
     for (const remove of rules) remove();
     return spoiled > 0;
   }

@@ -28,7 +28,7 @@ export function witness({ kube }: World, project: string, stop: AbortSignal) {
     (before, after) => {
       phases.add(after.phase);
       const same = before.generation === after.generation && before.grantRef?.uid === after.grantRef?.uid;
-      const moved = (read) => same && read(before) && read(after) && read(before) !== read(after);
+      const moved = (read) => same && [before, after].every(read) && read(before) !== read(after);
       return (
         after.generation < before.generation ||
         moved((it) => it.revocation?.deadline) ||

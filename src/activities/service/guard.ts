@@ -136,8 +136,9 @@ export function releaseNamespace(registrar: Registrar, name: string): Promise<Na
       return releasePending('ClusterUnreadable', messageOf(error));
     });
     await recordRelease(registrar, name, release);
-    if (release.state !== 'Pending')
+    if (release.state !== 'Pending') {
       await abandonBackups(registrar, disposition.spec.project, disposition.spec.service.uid);
+    }
     return release.state;
   });
 }
