@@ -22,6 +22,7 @@ COPY --from=helm /build/bin/helm /usr/local/bin/helm
 COPY --from=build /build/node_modules node_modules
 COPY --from=build /build/dist dist
 COPY package.json LICENSE ./
+COPY deploy/chart deploy/chart
 COPY deploy/runner deploy/runner
 ENV NODE_ENV=production HOME=/tmp
 USER 65532:65532

@@ -189,8 +189,8 @@ async function revocationEffects(session: Session, source: SourceRef, grants: Gr
   const placed = services.filter(
     ({ status }) => status?.dataPlane === SERVICES_NAME.plane.of(source.uid) && status.phase !== 'Retained',
   );
-  const graceMs =
-    registration?.phase === 'Bootstrapping' ? 0 : installation?.settings.registrar.timers.revocationGraceMs;
+  const known = installation?.unread.length === 0 ? installation.settings : undefined;
+  const graceMs = registration?.phase === 'Bootstrapping' ? 0 : known?.registrar.timers.revocationGraceMs;
   const grace = graceMs === undefined ? 'the revocation grace' : span(graceMs);
   return [
     deleted,

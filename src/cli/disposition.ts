@@ -1,5 +1,6 @@
 import { Dispositions } from '../api/services/kinds.js';
 import { timestamp } from '../domain/conditions.js';
+import { guardAdvice } from '../domain/explain/disposition.js';
 import { parseName } from '../domain/explain/subject.js';
 import { isUnresolved } from '../domain/service/dispositions.js';
 import { resolveFault, type Resolve } from '../domain/service/resolution.js';
@@ -49,10 +50,12 @@ export async function resolve(
     memory && `${memory} of memory`,
     storage && `${storage} of storage`,
   ].filter(Boolean);
+  const guard = guardAdvice(found.disposition);
   showEffects(session, `Resolving ${subject}, which is ${facts.outcome}, as ${kind}:`, [
     `The data of service ${spec.project}/${spec.service.name} was in namespace ${spec.instanceNamespace} on ${spec.dataPlane}. ${CLAIMS[kind]}`,
     `It frees ${['the name', `a slot in plan ${spec.plan}`, ...capacity].join(', ')}.`,
     'The hub stops looking for evidence, and deletes no data.',
+    ...(guard ? [`It stops trying to release the namespace, too. ${guard}`] : []),
   ]);
   const reason = given ?? (await reasonFor(session, 'resolve', options));
   await confirm(session, 'This cannot be undone. Go on?', options);

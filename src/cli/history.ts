@@ -71,6 +71,7 @@ export async function history(session: Session, words: string[], { runs }: { run
     retention: 'Temporal no longer has the earlier runs',
   };
   const notes = [...new Set(histories.flatMap(({ cut }) => (cut ? cuts[cut] : [])))];
+  if (entries.some(({ actor }) => actor)) notes.push('Temporal does not verify the names of actors');
   const url = await session.link(workflowId);
   await session.out.answer({ workflowId, url, entries, notes }, () => [
     ...notes.map((note) => styled('dim', `Note: ${note}`)),

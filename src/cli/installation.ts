@@ -87,15 +87,25 @@ async function environmentOf(kube: Kube, { metadata: { namespace }, spec }: Work
     }
   }
   for (const { name, value, valueFrom: { secretKeyRef, configMapKeyRef } = {} } of env) {
-    if (isTemporalCredential(name)) continue;
-    variables[name] =
-      value ?? (await read(secretKeyRef, configMapKeyRef))[(secretKeyRef ?? configMapKeyRef)?.key ?? ''];
+    // That there is a credential tells of TLS, and what it is stays unread.
+    variables[name] = isTemporalCredential(name)
+      ? 'set'
+      : (value ?? (await read(secretKeyRef, configMapKeyRef))[(secretKeyRef ?? configMapKeyRef)?.key ?? '']);
   }
   return { variables, unread: [...unread] };
 }
 
 const only = (variables: NodeJS.ProcessEnv, keep: (name: string) => boolean): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(variables).filter(([name, value]) => value?.trim() && keep(name)));
+
+/** As for the worker, any credential turns TLS on. */
+export function whereabouts(variables: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const secured = Object.keys(variables).some((name) => /^TEMPORAL_(TLS_|API_KEY)/.test(name));
+  return {
+    ...(secured && { TEMPORAL_TLS: 'true' }),
+    ...only(variables, (name) => TEMPORAL_WHEREABOUTS.test(name)),
+  };
+}
 
 /** The worker's own check of its surroundings does not apply here. */
 function settingsIn(variables: NodeJS.ProcessEnv, origin: string): Settings {
@@ -121,7 +131,7 @@ export async function readInstallation(
       only(all, (name) => !name.startsWith('TEMPORAL_')),
       `Deployment ${pathOf(deployment.metadata)}`,
     ),
-    temporal: only(all, (name) => TEMPORAL_WHEREABOUTS.test(name)),
+    temporal: whereabouts(all),
     temporalUi: variables.TENURE_TEMPORAL_UI,
     privateRegistry: Object.keys(all).some((name) => name.startsWith('TENURE_REGISTRY_')),
     unread,

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
-import { parse } from 'yaml';
+import { stringify } from 'yaml';
 import { Secrets, Tenants } from '../api/kinds.js';
 import { KUBECONFIG_KEY, pathOf } from '../api/names.js';
-import { exportFault } from '../domain/explain/export.js';
+import { exportable } from '../domain/explain/export.js';
 import { parseName } from '../domain/explain/subject.js';
 import { Refusal } from '../domain/refusal.js';
 import { identityOf } from '../domain/tenant/identity.js';
@@ -66,10 +66,15 @@ export async function kubeconfig(
     );
     return verdict === 'Refused' ? EXIT.no : EXIT.timeout;
   }
-  const fault = exportFault(found.text);
-  if (fault) throw new Refusal(`the kubeconfig in ${found.where} ${fault}, so it is not handed out`);
+  const checked = exportable(found.text);
+  if ('fault' in checked) {
+    throw new Refusal(`the kubeconfig in ${found.where} ${checked.fault}, so it is not handed out`);
+  }
 
-  const text = out.format === 'json' ? `${JSON.stringify(parse(found.text), undefined, 2)}\n` : found.text;
+  const text =
+    out.format === 'json'
+      ? `${JSON.stringify(checked.config, undefined, 2)}\n`
+      : stringify(checked.config, { lineWidth: 0, indentSeq: false, version: '1.1' });
   if (file) await save(file, text);
   else process.stdout.write(text);
   if (!found.exposed && found.text.includes('https://localhost:8443')) {

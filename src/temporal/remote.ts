@@ -33,7 +33,8 @@ export class RemoteTemporal {
     } catch (error) {
       throw new Refusal(
         `namespace ${namespace} of Temporal at ${address} does not answer (${causeOf(error)}); ` +
-          'to reach it from here, as through a port-forward, set TEMPORAL_ADDRESS or --temporal-address',
+          'to reach it from here, as through a port-forward, set TEMPORAL_ADDRESS or --temporal-address, ' +
+          'and for TLS your own TEMPORAL_API_KEY or TEMPORAL_TLS_*',
       );
     }
   }

@@ -81,7 +81,10 @@ describe.concurrent('the tenure command', () => {
     expect((await shell.tenure('tenant', 'kubeconfig', 'fetched', '--file', file)).exitCode).toBe(0);
     const secret = inside('fetched', 'vc-fetched');
     const text = atob((await world.get(Secrets, secret)).data.config);
-    expect([await readFile(file, 'utf8'), (await stat(file)).mode & 0o777]).toEqual([text, 0o600]);
+    expect([parse(await readFile(file, 'utf8')), (await stat(file)).mode & 0o777]).toEqual([
+      parse(text),
+      0o600,
+    ]);
 
     const config = parse(text);
     config.users[0].user.exec = { command: 'true' };

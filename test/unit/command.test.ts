@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from 'vitest';
 import { accepted, awaitVerdict, pending } from '../../src/cli/action.js';
-import { temporalSettings } from '../../src/cli/installation.js';
+import { temporalSettings, whereabouts } from '../../src/cli/installation.js';
 import { span } from '../../src/cli/terminal.js';
-import { exportFault } from '../../src/domain/explain/export.js';
+import { exportable } from '../../src/domain/explain/export.js';
 import { dispositionRow, fleetOf, planeRow, tenantRow } from '../../src/domain/explain/fleet.js';
 import { leftoversIn } from '../../src/domain/explain/leftovers.js';
 import { parseName, parseSubject, planeUid } from '../../src/domain/explain/subject.js';
@@ -130,14 +130,21 @@ test.for([
   ['token: t', undefined],
   ['tokenFile: /etc/passwd', /"tokenFile"/],
   ['<<: {exec: {command: x}}', /"<<"/],
+  ['token: t\n<<: {users: []}', /"<<"/],
+  ['token: t\n    <<: {user: {exec: {command: x}}}', /"<<"/],
+  ['token: t\nkind: Again', /not a kubeconfig/],
   ['token: "\\e[2J"', /control characters/],
 ] as const)('whether a kubeconfig with %s is handed out', ([user, fault]) => {
   const text = kubeconfigText('a', { server: 'https://a', ca: '', token: 'T' }).replace('token: T', user);
-  expect(exportFault(text)).toEqual(fault && expect.stringMatching(fault));
+  expect((exportable(text) as any).fault).toEqual(fault && expect.stringMatching(fault));
 });
 
 test("the worker's TLS settings for Temporal hold only for the worker's address", () => {
-  const worker = { TEMPORAL_ADDRESS: 'temporal:7233', TEMPORAL_NAMESPACE: 'tenure', TEMPORAL_TLS: 'true' };
+  const worker = whereabouts({
+    TEMPORAL_ADDRESS: 'temporal:7233',
+    TEMPORAL_NAMESPACE: 'tenure',
+    TEMPORAL_API_KEY_PATH: '/key',
+  });
   expect(temporalSettings(worker, {}).tls).toBeTruthy();
   expect(temporalSettings(worker, { TEMPORAL_ADDRESS: 'forwarded:1' })).toMatchObject({
     address: 'forwarded:1',

@@ -42,6 +42,11 @@ function asFinding(error: unknown): Finding {
 
 export async function doctor(session: Session): Promise<Exit> {
   const installation = await session.installation();
+  if (installation.unread.length > 0) {
+    session.out.tell(
+      `The worker's settings in ${installation.unread.join(' and ')} may not be read, so defaults stand in.`,
+    );
+  }
   const running = new Set(Object.keys(CHECKS));
   const reminder = setInterval(() => {
     session.out.tell(styled('dim', `Still checking: ${[...running].join(', ')}`));

@@ -1,4 +1,5 @@
 import type { Disposition } from '../../api/services/disposition.js';
+import { SERVICES_LABEL } from '../../api/services/names.js';
 import type { DispositionFacts } from '../service/resolution.js';
 import {
   checkTheWorker,
@@ -18,10 +19,18 @@ export const resolveRemedy = (name: string): Remedy => ({
   caution: 'If you have verified that the data is gone, say --as ConfirmedDestroyed. Neither can be undone.',
 });
 
+/** What stands between a tenant and the deletion of an instance's namespace, if anything does. */
+export function guardAdvice({ spec, status }: Disposition): string | undefined {
+  return status?.namespaceRelease?.state === 'Released'
+    ? undefined
+    : `Its backup guard has not been lifted; an administrator of that cluster can: kubectl label namespace ${spec.instanceNamespace} ${SERVICES_LABEL.backupGuard}-`;
+}
+
 /** It is no command, since it is not for the hub. */
-export const deleteInstanceRemedy = (instanceNamespace: string): Remedy => ({
+export const deleteInstanceRemedy = (disposition: Disposition): Remedy => ({
   rule: 'absence',
-  purpose: `Or, if the data is not wanted, delete namespace ${instanceNamespace} on the tenant's cluster; the hub sees that by itself`,
+  purpose: `Or, if the data is not wanted, delete namespace ${disposition.spec.instanceNamespace} on the tenant's cluster; the hub sees that by itself`,
+  caution: guardAdvice(disposition),
 });
 
 function namespaceRelease({ status }: Disposition): Rule[] {
@@ -91,7 +100,7 @@ export function explainDisposition(disposition: Disposition, facts: DispositionF
         ...head,
         waitingFor: `namespace ${instanceNamespace} or its cluster to go, or a resolution`,
         goals: [unresolved(facts), ...guardGoals],
-        remedies: [resolveRemedy(metadata.name), deleteInstanceRemedy(instanceNamespace)],
+        remedies: [resolveRemedy(metadata.name), deleteInstanceRemedy(disposition)],
       };
     case 'Released': {
       const rules = [
@@ -106,6 +115,7 @@ export function explainDisposition(disposition: Disposition, facts: DispositionF
       const [first] = unmetIn(goals);
       return {
         ...head,
+        notes: resolution ? [guardAdvice(disposition) ?? []].flat() : [],
         waitingFor: first?.detail,
         goals,
         remedies: first ? [checkTheWorker(first.name)] : [],

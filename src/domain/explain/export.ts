@@ -1,29 +1,51 @@
-import { readKubeconfig } from '../kubeconfig.js';
+/** A kubeconfig that a tenant may have written, on its way to an operator's kubectl or terminal. */
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { plain } from '../text.js';
 
-const ACTIVE_KEYS = [
-  'exec',
-  'auth-provider',
-  'tokenFile',
-  'client-certificate',
-  'client-key',
-  'certificate-authority',
-];
-const CONTROL = /[^\P{Cc}\t\r\n]|\p{Cf}/u;
+const text = z.string().regex(/^[ -~]*$/, 'control characters, or others than ASCII');
+const named = <Shape extends z.ZodRawShape>(key: string, shape: Shape) =>
+  z.array(z.strictObject({ name: text, [key]: z.strictObject(shape).partial() }));
 
-function* textsIn(value: unknown): Generator<string> {
-  if (typeof value === 'string') yield value;
-  else if (typeof value === 'object' && value !== null) {
-    for (const entry of Object.entries(value)) for (const part of entry) yield* textsIn(part);
+/** Nothing in this runs a program or reads a file. */
+const inert = z.strictObject({
+  apiVersion: text.optional(),
+  kind: text.optional(),
+  preferences: z.strictObject({}).nullish(),
+  'current-context': text.optional(),
+  contexts: named('context', { cluster: text, user: text, namespace: text }),
+  clusters: named('cluster', {
+    server: text,
+    'certificate-authority-data': text,
+    'tls-server-name': text,
+    'proxy-url': text,
+    'insecure-skip-tls-verify': z.boolean(),
+  }),
+  users: named('user', { token: text, 'client-certificate-data': text, 'client-key-data': text }),
+});
+
+function parsed(given: string): unknown {
+  try {
+    return parse(given, { maxAliasCount: 0, logLevel: 'error' });
+  } catch {
+    // The parser's message quotes the text, which holds a credential.
+    return undefined;
   }
 }
 
-/** Why a kubeconfig that a tenant may have written must not reach an operator's kubectl or terminal. */
-export function exportFault(text: string): string | undefined {
-  const config = readKubeconfig(text);
-  if (typeof config === 'string') return config;
-  if ([text, ...textsIn(config)].some((it) => CONTROL.test(it))) return 'has control characters';
-  const entries = [...config.users.map(({ user }) => user), ...config.clusters.map(({ cluster }) => cluster)];
-  // kubectl follows YAML's merge keys, which this parser leaves as they are.
-  const found = [...ACTIVE_KEYS, '<<'].find((key) => entries.some((entry) => key in entry));
-  return found && `has "${found}", by which it could run a program or read a file on your machine`;
+/** Its content, or why it is not handed out. Only that content may be: kubectl reads some YAML otherwise than this parser. */
+export function exportable(given: string): { config: unknown } | { fault: string } {
+  const config = parsed(given);
+  const [issue] = inert.safeParse(config).error?.issues.toSorted((a, b) => rank(a) - rank(b)) ?? [];
+  if (!issue) return { config };
+  if (issue.code === 'unrecognized_keys') {
+    return {
+      fault: `has "${plain(issue.keys[0] ?? '', 63)}", by which it might run a program or read a file on your machine`,
+    };
+  }
+  return {
+    fault: issue.code === 'invalid_format' ? `has ${issue.message}` : 'is not a kubeconfig in plain YAML',
+  };
 }
+
+const rank = ({ code }: { code: string }): number => Number(code !== 'unrecognized_keys');

@@ -148,7 +148,10 @@ export function serviceRow(service: ManagedService): Row {
   const refusal =
     findCondition(conditions, 'Accepted', 'False') ?? findCondition(conditions, 'Placed', 'False');
   const held = ready?.reason.startsWith('Deletion') ? ready : undefined;
-  const { reason, message } = held ?? refusal ?? ready ?? {};
+  const backup = phase === 'Ready' ? findCondition(conditions, 'BackupReady', 'False') : undefined;
+  const unsafe = backup?.reason === 'Configuring' ? undefined : backup;
+  const trouble = held ?? refusal ?? unsafe;
+  const { reason, message } = trouble ?? ready ?? {};
   const concern = SERVICE_CONCERNS[phase] ?? 'Passing';
   return {
     ...{
@@ -160,7 +163,7 @@ export function serviceRow(service: ManagedService): Row {
       message,
     },
     since: sinceOf(service, (refusal ?? ready)?.lastTransitionTime),
-    concern: concern !== 'Broken' && (held ?? refusal) ? 'Waiting' : concern,
+    concern: concern !== 'Broken' && trouble ? 'Waiting' : concern,
     deadlines: [],
   };
 }

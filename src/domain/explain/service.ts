@@ -174,7 +174,7 @@ const ADVISERS: Record<string, Adviser> = {
     if (!predecessor) return [checkTheWorker('name')];
     const { metadata, spec } = predecessor;
     return isUnresolved(predecessor)
-      ? [resolveRemedy(metadata.name), deleteInstanceRemedy(spec.instanceNamespace)]
+      ? [resolveRemedy(metadata.name), deleteInstanceRemedy(predecessor)]
       : [
           {
             purpose: 'If this lasts, see why the earlier instance is not detached',
@@ -237,7 +237,9 @@ export function explainService(found: ServiceCase): Explanation {
   const retires = isPlane(seen.plane) && seen.plane.phase === 'Revoking' ? seen.plane.deadline : undefined;
   return {
     ...{ subject: `service/${pathOf(seen.ref)}`, phase, reason, message },
-    waitingFor: lagging ? "its workflow's next pass" : unmet[0]?.detail,
+    waitingFor: lagging
+      ? "its workflow's next pass"
+      : (unmet[0]?.detail ?? (backup?.status === 'False' ? `its backups: ${backup.message}` : undefined)),
     goals: backup ? [goal, { title: 'To be backed up', rules: [ruleOfCheck(backup)] }] : [goal],
     deadlines: [
       ...deadline('its plane retires, unless that is reinstated', Date.parse(retires ?? '')),

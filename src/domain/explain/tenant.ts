@@ -101,6 +101,15 @@ function partRemedies(name: PartName, part: Part, tenant: string): Remedy[] {
   if (part.state === 'Invalid') return [edit('Correct the spec')];
   if (part.state === 'Terminating') return [];
   if (part.state !== 'Blocked') return [edit('If the cause is in the spec, correct that'), check];
+  if (part.message.includes(' belongs to Tenant ')) {
+    return [
+      {
+        rule: name,
+        purpose:
+          'Another Tenant has it, and may hold data there; create this one again with another name or spec.targetNamespace',
+      },
+    ];
+  }
   const words = HAND_OVER.exec(part.message)?.[1]?.split(' ');
   if (!words) return [check];
   const command: Command = ['kubectl', ...words];

@@ -1,7 +1,7 @@
 import { Gateways } from '../../api/kinds.js';
 import { NAME } from '../../api/names.js';
 import type { Gateway, NamespacedRef } from '../../api/objects.js';
-import { canonical } from '../../domain/json.js';
+import { canonical, sameJson } from '../../domain/json.js';
 import { apiGatewayFault, listenerOpinion } from '../../domain/tenant/gateway.js';
 import type { ApiExposure, AppsExposure, Platform } from '../../domain/tenant/platform.js';
 import { Watch, type WatchContext } from '../../kube/watch.js';
@@ -10,20 +10,26 @@ import type { TenantDirectory } from './directory.js';
 const only = ({ namespace, name }: NamespacedRef) => ({
   kind: Gateways,
   optional: true,
-  mirrored: true,
   selection: { namespace, fieldSelector: `metadata.name=${name}` },
 });
 
 export function gatewayWatches(context: WatchContext, tenants: TenantDirectory, { api, apps }: Platform) {
   return [
-    ...(api ? [apiGatewayWatch(context, tenants, api)] : []),
+    ...(api ? [apiGatewayWatch(context, tenants, api, !sameJson(api.gateway, apps?.gateway))] : []),
     ...(apps ? [appsGatewayWatch(context, tenants, apps)] : []),
   ];
 }
 
-function apiGatewayWatch(context: WatchContext, tenants: TenantDirectory, api: ApiExposure) {
+/** Of two watches on one Gateway only one may be `mirrored`, or the slower would put an old version back. */
+function apiGatewayWatch(
+  context: WatchContext,
+  tenants: TenantDirectory,
+  api: ApiExposure,
+  mirrored: boolean,
+) {
   return new Watch(context, {
     ...only(api.gateway),
+    mirrored,
     summarize: (gateway) => apiGatewayFault(api, gateway) ?? 'usable',
     onChange({ before, after }) {
       if (before !== after) tenants.wakeAll();
@@ -38,6 +44,7 @@ const factsByListener = (gateway: Gateway) =>
 function appsGatewayWatch(context: WatchContext, tenants: TenantDirectory, apps: AppsExposure) {
   return new Watch(context, {
     ...only(apps.gateway),
+    mirrored: true,
     summarize: factsByListener,
     onChange({ before, after }) {
       if (!before || !after) {
