@@ -4,6 +4,7 @@ import { Namespaces, ResourceQuotas } from '../../src/api/kinds.js';
 import { census } from '../support/census.js';
 import { ownStack } from '../support/isolated.js';
 import { inside, namespaceOf, until } from '../support/world.js';
+import { variants } from '../support/tiers.js';
 
 const rig = ownStack({ expose: true, env: { TENURE_HELM_TIMEOUT: '15s', TENURE_HELM_CONCURRENCY: '8' } });
 const spec = { resources: { cpu: 4, memory: '8Gi' } };
@@ -24,14 +25,16 @@ async function belongings(name: string) {
   return own.map((line) => line.replaceAll(name, 'T')).sort();
 }
 
-describe.for([
-  ['killing the worker', 'k', async () => rig.killWorker().then(() => rig.startWorker())],
-  [
-    'terminating the workflow',
-    't',
-    async (names) => Promise.all(names.map((name) => rig.world.workflow(name).terminate())),
-  ],
-] as const)('%s', ([, prefix, interrupt]) => {
+describe.for(
+  variants([
+    ['killing the worker', 'k', async () => rig.killWorker().then(() => rig.startWorker())],
+    [
+      'terminating the workflow',
+      't',
+      async (names) => Promise.all(names.map((name) => rig.world.workflow(name).terminate())),
+    ],
+  ]),
+)('%s', ([, prefix, interrupt]) => {
   const tenants = Object.entries(POINTS).map(([point, requests]) => ({
     name: `${prefix}${prefix}-${point}`,
     ...requests,

@@ -6,6 +6,7 @@ import { census } from '../support/census.js';
 import { ownStack } from '../support/isolated.js';
 import { upstream } from '../support/stack.js';
 import { atGateways, inside, readyOf, until } from '../support/world.js';
+import { variants } from '../support/tiers.js';
 
 const foreign = (index: number) => ({
   name: `foreign-${index}`,
@@ -14,10 +15,12 @@ const foreign = (index: number) => ({
   allowedRoutes: { namespaces: { from: 'All' } },
 });
 
-describe.for([
-  ['1.3', 'v1alpha2', 'v1beta1'],
-  ['1.6', 'v1', 'v1'],
-] as const)('on Gateway API %s', ([gatewayApi, routeVersion, grantVersion]) => {
+describe.for(
+  variants([
+    ['1.3', 'v1alpha2', 'v1beta1'],
+    ['1.6', 'v1', 'v1'],
+  ]),
+)('on Gateway API %s', ([gatewayApi, routeVersion, grantVersion]) => {
   const rig = ownStack({
     values: EXPOSURE_VALUES,
     env: { KUBESPACES_EXTERNAL_DNS_TARGET: 'edge.tenure.test' },

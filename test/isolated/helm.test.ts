@@ -7,11 +7,14 @@ import { condaPackage } from '../../src/sandbox/programs.js';
 import { census } from '../support/census.js';
 import { ownStack } from '../support/isolated.js';
 import { inside, until, withEnv } from '../support/world.js';
+import { variants } from '../support/tiers.js';
 
-describe.for([
-  ['Helm 3', 'kubernetes-helm=3.19.0'],
-  ['Helm 4', 'kubernetes-helm=4.2.0'],
-] as const)('%s', ([version, spec]) => {
+describe.for(
+  variants([
+    ['Helm 3', 'kubernetes-helm=3.19.0'],
+    ['Helm 4', 'kubernetes-helm=4.2.0'],
+  ]),
+)('%s', ([version, spec]) => {
   const rig = ownStack(async () => ({
     programs: { helm: join(await condaPackage(spec, console.log), 'helm') },
     env: { TENURE_HELM_TIMEOUT: '15s' },
