@@ -13,7 +13,7 @@ import { certificateIn, keyIn } from '../src/sandbox/cluster.js';
 import { kubeconfigText } from '../src/sandbox/kubeconfig.js';
 import { freePort, LOOPBACK } from '../src/sandbox/ports.js';
 
-type Objects = Map<string, KubeObject | ConfigMap>;
+type Objects = Map<string, ConfigMap>;
 type Answer = [status: number, body: object];
 
 const RECORDS = `/api/v1/namespaces/${RUNNER.namespace}/configmaps`;

@@ -15,7 +15,7 @@ concurrency:
 jobs:
   gate:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -34,6 +34,8 @@ jobs:
           init-shell: none
       - run: sudo apt-get update && sudo apt-get install --yes promtool
       - run: .ci/run
+        env:
+          TENURE_TEST_ALL: '1'
 
   image:
     runs-on: ubuntu-24.04

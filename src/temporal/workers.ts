@@ -26,6 +26,12 @@ const PROBE_SLOTS = 5000;
 const REMOTE_SLOTS = 1000;
 const DELIVERY_SLOTS = 2;
 
+/**
+ * The SDK interrupts workflow code after 5 seconds, and on Node 20 that can abort the whole process. A starved worker gets
+ * there with a flood of signals. The option is not in the SDK's public types.
+ */
+const PATIENT_SANDBOX: object = { isolateExecutionTimeout: '2m' };
+
 const QUICK_GRACE_MS = 15_000;
 
 /** How long a stopping worker waits for its activities. Helm gets all its time, so that no release is left pending. */
@@ -84,6 +90,7 @@ export function createWorkers(
         ...bindingActivities(registrar),
         ...operationActivities(registrar),
       },
+      ...PATIENT_SANDBOX,
       maxCachedWorkflows: CACHED_WORKFLOWS,
       // They share one thread. After a start every workflow replays, and tasks that wait in here would time out.
       maxConcurrentWorkflowTaskExecutions: 10,

@@ -9,6 +9,7 @@ import { findPrograms } from '../../src/sandbox/programs.js';
 import { emptyProject, gitUrl, installInto, tarball } from '../support/package.js';
 import { startReleaseServer } from '../support/release-server.js';
 import { until, withPodMode } from '../support/world.js';
+import { slowTest } from '../support/tiers.js';
 
 const TENANT = { apiVersion: 'kubespaces.io/v1alpha1', kind: 'Tenant', metadata: { name: 'added' } };
 
@@ -115,26 +116,29 @@ test('from a tarball it fetches its programs, ends with the examples Ready, its 
   expect(await readFile(join(cwd, 'own.kubeconfig'), 'utf8')).toBe("the user's own");
 });
 
-test('from git, the next start has the same tenant with its data and serves a new one, and even SIGKILL leaves no process', async () => {
-  await rm(join(cwd, 'node_modules', 'tenure'), { recursive: true });
-  await installInto(cwd, await gitUrl(scratch));
-  const { child, output, commands } = await startDev();
-  expect(output).not.toContain('Applying');
-  const saved = 'kubectl --kubeconfig .sandbox/demo.kubeconfig get namespace hello -o name';
-  expect((await shell([commands[0] ?? '', saved])).stdout).toBe('namespace/hello');
-  const added = await shell([
-    commands[0] ?? '',
-    `echo '${JSON.stringify({ ...TENANT, spec: { owner: 'o', ...withPodMode('hollow') } })}' | kubectl apply -f -`,
-    'kubectl wait tenant/added --for=condition=Ready --timeout=3m',
-  ]);
-  expect(added.stdout).toContain('condition met');
+slowTest(
+  'from git, the next start has the same tenant with its data and serves a new one, and even SIGKILL leaves no process',
+  async () => {
+    await rm(join(cwd, 'node_modules', 'tenure'), { recursive: true });
+    await installInto(cwd, await gitUrl(scratch));
+    const { child, output, commands } = await startDev();
+    expect(output).not.toContain('Applying');
+    const saved = 'kubectl --kubeconfig .sandbox/demo.kubeconfig get namespace hello -o name';
+    expect((await shell([commands[0] ?? '', saved])).stdout).toBe('namespace/hello');
+    const added = await shell([
+      commands[0] ?? '',
+      `echo '${JSON.stringify({ ...TENANT, spec: { owner: 'o', ...withPodMode('hollow') } })}' | kubectl apply -f -`,
+      'kubectl wait tenant/added --for=condition=Ready --timeout=3m',
+    ]);
+    expect(added.stdout).toContain('condition met');
 
-  const { survivors } = await groupsStartedBy(child.pid);
-  child.kill('SIGKILL');
-  await expect.poll(survivors).toEqual([]);
-});
+    const { survivors } = await groupsStartedBy(child.pid);
+    child.kill('SIGKILL');
+    await expect.poll(survivors).toEqual([]);
+  },
+);
 
-test("a mistake in the worker's settings ends it with that mistake", async () => {
+slowTest("a mistake in the worker's settings ends it with that mistake", async () => {
   const { exitCode, stderr } = await tenure(['dev'], { KUBESPACES_APPS_DOMAIN: 'example.com' });
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('apps exposure is set in part')]);
 });

@@ -4,6 +4,7 @@ import { isWrite } from '../support/proxy.js';
 import { until } from '../support/world.js';
 import { gatewayChanges } from './suites/gateway-changes.js';
 import { takeover } from './suites/takeover.js';
+import { ALL } from '../support/tiers.js';
 
 const rig = ownStack({ expose: true, withoutWorker: true });
 
@@ -37,6 +38,6 @@ test('an idle tenant costs no write and no Helm process: not at rest, nor after 
   await world.delete('idle');
 });
 
-describe('when the gateway settings change', () => gatewayChanges(rig));
+describe.runIf(ALL)('when the gateway settings change', () => gatewayChanges(rig));
 // Last, since it installs the chart anew.
 describe('taking over from the KubeSpaces operator', () => takeover(rig));

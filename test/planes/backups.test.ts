@@ -7,7 +7,7 @@ import { operations } from './suites/operations.js';
 import { retirement } from './suites/retirement.js';
 import { secrets } from './suites/secrets.js';
 
-const hub = ownHub({ values: { registrar: { suspendAfter: '3s', heartbeatTimeout: '20s' } } });
+const hub = ownHub({ bypass: true, values: { registrar: { suspendAfter: '3s', heartbeatTimeout: '20s' } } });
 beforeAll(async () => {
   await makePlan(hub.world, 'small');
 });

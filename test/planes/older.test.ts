@@ -4,14 +4,16 @@ import { ownHub } from '../support/hub.js';
 import { delivery } from './suites/delivery.js';
 import { health } from './suites/health.js';
 import { lifecycle } from './suites/lifecycle.js';
+import { slowTest } from '../support/tiers.js';
 
 const metrics = `127.0.0.1:${await freePort()}`;
 const hub = ownHub({
+  bypass: true,
   thirdParty: { clusterApi: 'v1beta1' },
   values: { registrar: { receiptWindow: '3s', suspendAfter: '1s', heartbeatTimeout: '6s' } },
   env: { TENURE_METRICS_ADDRESS: metrics },
 });
 
-describe('on Cluster API v1beta1', () => lifecycle(hub));
+describe('on Cluster API v1beta1', () => lifecycle(hub, slowTest));
 describe('conditions', () => health(hub));
 describe('delivery', () => delivery(hub, metrics));

@@ -7,6 +7,7 @@ import { endings } from './suites/endings.js';
 import { placement } from './suites/placement.js';
 
 const hub = ownHub({
+  bypass: true,
   values: { registrar: { receiptWindow: '3s', suspendAfter: '1s', heartbeatTimeout: '8s' } },
 });
 beforeAll(async () => {

@@ -102,11 +102,16 @@ describe.concurrent('the tenure command', () => {
     const first = await runId();
     await world.workflow('storied').terminate('by mistake');
     const second = await until('a new run', runId, (id) => id !== first);
-    while ((await runId()) === second) {
-      await Promise.allSettled(
-        Array.from({ length: 100 }, () => world.workflow('storied').signal('changed')),
-      );
+    // A run cannot continue as new while signals keep coming, so they stop once its history is long enough.
+    const long = world.workflow('storied', second);
+    for (
+      let run = await long.describe();
+      run.historyLength <= 1000 && !run.closeTime;
+      run = await long.describe()
+    ) {
+      await Promise.allSettled(Array.from({ length: 100 }, () => long.signal('changed')));
     }
+    await until('it to continue as new', runId, (id) => id !== second);
     const { entries, url } = await shell.json('history', 'tenant/storied');
     expect(entries.map(({ text }) => text).join('\n')).toMatch(
       /^Workflow tenant\/storied started\n[^]*\nvCluster\n[^]*Ready \(Provisioned\)[^]*was terminated: by mistake[^]*started\n[^]*continued as new/,
@@ -178,14 +183,14 @@ describe.concurrent('the tenure command', () => {
       /^tenure: there is no service orders in Project mine;.*$/,
     );
 
-    await world.make(Namespaces, { metadata: { name: namespaceOf('heir') } });
-    await world.create('heir');
-    await world.fails('heir', 'NamespaceFailed', /already exists/);
-    expect(await there.unblock('tenant/heir')).toMatchObject({
+    await world.make(Namespaces, { metadata: { name: namespaceOf('successor-by-hand') } });
+    await world.create('successor-by-hand');
+    await world.fails('successor-by-hand', 'NamespaceFailed', /already exists/);
+    expect(await there.unblock('tenant/successor-by-hand')).toMatchObject({
       command: expect.stringContaining('--context hub label --overwrite namespace'),
       notes: [expect.stringContaining('its next retry is not known')],
     });
-    await world.reaches('heir', 'Ready');
+    await world.reaches('successor-by-hand', 'Ready');
   });
 
   test('--sandbox finds the sandbox from a folder below it', async () => {

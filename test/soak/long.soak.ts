@@ -7,7 +7,11 @@ import { soak } from './soak.js';
 const { TENURE_SOAK_SEED: seed = String(Date.now()), TENURE_SOAK_FAULTS: count = '200' } = process.env;
 if (!/^[1-9]\d*$/.test(count)) throw new Error('TENURE_SOAK_FAULTS must be a whole number, from 1');
 
-const hub = ownHub({ expose: true, values: { registrar: { suspendAfter: '3s', heartbeatTimeout: '20s' } } });
+const hub = ownHub({
+  bypass: true,
+  expose: true,
+  values: { registrar: { suspendAfter: '3s', heartbeatTimeout: '20s' } },
+});
 beforeAll(async () => {
   await makePlan(hub.world, 'small');
 });

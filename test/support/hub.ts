@@ -19,7 +19,6 @@ export function ownHub(options: Options): Hub {
   const crashes: Error[] = [];
   const hub = ownStack({
     planes: true,
-    bypass: !options.direct,
     ...options,
   }) as Hub;
   beforeAll(async () => {

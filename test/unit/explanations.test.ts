@@ -276,19 +276,15 @@ describe('a service', () => {
   });
 });
 
-test.for([
-  [{}, undefined],
-  [
-    { namespaceRelease: { state: 'Pending', message: 'the cluster does not answer' } },
-    'the cluster does not answer',
-  ],
-] as const)(
-  'a released disposition with %j waits for %s, and says when it is collected',
-  ([status, waitingFor]) => {
-    const facts: any = { state: 'Released', outcome: 'Retained', dueAt: Date.parse(at(HOUR)) };
-    expect(explainDisposition({ metadata: {}, spec: {}, status } as any, facts)).toMatchObject({
-      waitingFor,
-      deadlines: [{ at: at(HOUR) }],
-    });
-  },
-);
+test('a resolved disposition says when it is collected, and that its guard is still on', () => {
+  const facts: any = { state: 'Released', outcome: 'Retained', resolution: {}, dueAt: Date.parse(at(HOUR)) };
+  const explain = (state: string) =>
+    explainDisposition(
+      { metadata: {}, spec: { instanceNamespace: 'msvc-a' }, status: { namespaceRelease: { state } } } as any,
+      facts,
+    );
+  expect([explain('Pending'), explain('Released')]).toMatchObject([
+    { deadlines: [{ at: at(HOUR) }], notes: [expect.stringContaining('kubectl label namespace msvc-a')] },
+    { notes: [] },
+  ]);
+});

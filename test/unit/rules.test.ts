@@ -102,7 +102,12 @@ describe('retries', () => {
   test('are not moved by an early look, and start afresh for another cause', () => {
     const retry = { cause: 'one', attempts: 9, dueAt: 100_000 };
     expect(reschedule(retry, 'one', RETRY, 5000)).toEqual(retry);
-    expect(reschedule(retry, 'two', RETRY, 5000)).toEqual({ cause: 'two', attempts: 1, dueAt: 6000 });
+    expect(reschedule(retry, 'two', RETRY, 5000)).toEqual({
+      cause: 'two',
+      attempts: 1,
+      dueAt: 6000,
+      since: 5000,
+    });
   });
 });
 

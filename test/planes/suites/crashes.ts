@@ -4,6 +4,7 @@ import { afterAll, expect, test } from 'vitest';
 import type { Hub } from '../../support/hub.js';
 import { secondsAgo } from '../../support/site.js';
 import { until } from '../../support/world.js';
+import { slowTest } from '../../support/tiers.js';
 
 export function crashes(hub: Hub) {
   afterAll(async () => {
@@ -11,7 +12,7 @@ export function crashes(hub: Hub) {
     await hub.stack.worker.start();
   });
 
-  test('a grant that is replaced while no worker runs reinstates the plane', async () => {
+  slowTest('a grant that is replaced while no worker runs reinstates the plane', async () => {
     const site = await hub.active('unseen');
     await hub.stack.worker.stop();
     await site.revoke();

@@ -10,6 +10,7 @@ import type { Hub } from '../../support/hub.js';
 import { FAMILY_LABEL, HUB, inRunner } from '../../support/site.js';
 import { upstream } from '../../support/stack.js';
 import { until, untilEqual } from '../../support/world.js';
+import { slowTest } from '../../support/tiers.js';
 
 export function delivery(hub: Hub, metricsAddress: string) {
   const preflightMetric = async () =>
@@ -63,31 +64,34 @@ export function delivery(hub: Hub, metricsAddress: string) {
     ]);
   });
 
-  test("Helm installs the bundle's operator, says why it cannot, and puts back a runner that was removed", async () => {
-    const charts = await startChartServer(hub.world, ['1.0.0']);
-    onTestFinished(() => charts.close());
-    const operator = {
-      repository: `https://${charts.host}`,
-      chart: 'vcluster',
-      version: '2.0.0',
-      namespace: 'engine',
-    };
-    await pinOperator(operator);
-    const site = await hub.active('helm');
-    await site.shows('FamiliesDelivered', /^False DeliveryFailed: .*2.0.0/);
-    await pinOperator({ ...operator, version: '1.0.0' });
-    await site.shows('FamiliesDelivered', /^True Installed/);
-    const revisions = async (namespace: string) =>
-      (await hub.tenant.world.kube.list(Secrets, { namespace, labelSelector: 'owner=helm' })).map(
-        ({ metadata }) => metadata.name,
-      );
-    expect(await revisions('engine')).toEqual(['sh.helm.release.v1.postgresql-operator.v1']);
-    expect(await revisions('kube-dc-service-runner')).toEqual(['sh.helm.release.v1.runner.v1']);
+  slowTest(
+    "Helm installs the bundle's operator, says why it cannot, and puts back a runner that was removed",
+    async () => {
+      const charts = await startChartServer(hub.world, ['1.0.0']);
+      onTestFinished(() => charts.close());
+      const operator = {
+        repository: `https://${charts.host}`,
+        chart: 'vcluster',
+        version: '2.0.0',
+        namespace: 'engine',
+      };
+      await pinOperator(operator);
+      const site = await hub.active('helm');
+      await site.shows('FamiliesDelivered', /^False DeliveryFailed: .*2.0.0/);
+      await pinOperator({ ...operator, version: '1.0.0' });
+      await site.shows('FamiliesDelivered', /^True Installed/);
+      const revisions = async (namespace: string) =>
+        (await hub.tenant.world.kube.list(Secrets, { namespace, labelSelector: 'owner=helm' })).map(
+          ({ metadata }) => metadata.name,
+        );
+      expect(await revisions('engine')).toEqual(['sh.helm.release.v1.postgresql-operator.v1']);
+      expect(await revisions('kube-dc-service-runner')).toEqual(['sh.helm.release.v1.runner.v1']);
 
-    await hub.tenant.world.remove(Deployments, inRunner('runner'));
-    await until('the runner to be back', () => hub.tenant.world.get(Deployments, inRunner('runner')));
-    await site.shows('RunnerHeartbeatFresh', /^True/);
-  });
+      await hub.tenant.world.remove(Deployments, inRunner('runner'));
+      await until('the runner to be back', () => hub.tenant.world.get(Deployments, inRunner('runner')));
+      await site.shows('RunnerHeartbeatFresh', /^True/);
+    },
+  );
 
   test("Helm follows no redirect of a tenant's, and a record that unpacks to 720 MiB costs only that plane its delivery", async () => {
     const site = await hub.active('bomb');

@@ -6,6 +6,7 @@ import { controlPlaneOf } from '../../../src/sandbox/stand-ins/chain.js';
 import type { Hub } from '../../support/hub.js';
 import { Service } from '../../support/service.js';
 import { until, untilEqual } from '../../support/world.js';
+import { slowTest } from '../../support/tiers.js';
 
 export function endings(hub: Hub) {
   const service = (namespace: string, name: string, spec = {}) =>
@@ -112,7 +113,7 @@ export function endings(hub: Hub) {
     await successor.ready();
   });
 
-  test('in a terminating Project, a confirmed Delete on a healthy plane is a Retain', async () => {
+  slowTest('in a terminating Project, a confirmed Delete on a healthy plane is a Retain', async () => {
     const site = await hub.active('leaving');
     await site.shows('BackupAdmissionReady', /^True/);
     const orders = await running('leaving', 'orders', { deletionPolicy: 'Delete' });

@@ -6,6 +6,7 @@ import { freePort } from '../../../src/sandbox/ports.js';
 import type { Hub } from '../../support/hub.js';
 import { conditionOf, FAMILIES, GUARD, HUB, inRunner, Site } from '../../support/site.js';
 import { textIn, until } from '../../support/world.js';
+import { slowTest } from '../../support/tiers.js';
 
 const Webhooks = kind(
   'ValidatingWebhookConfiguration',
@@ -181,21 +182,24 @@ export function health(hub: Hub) {
     expect((await healthy()).status.readyFamilies).toEqual(['postgresql']);
   });
 
-  test('a bundle that pins another runner, or a family that the runner lacks, shows; the other family stays admitted', async () => {
-    const { spec } = await hub.world.get(FamilyBundles, { name: 'postgresql' });
-    await hub.world.make(FamilyBundles, {
-      metadata: { name: 'valkey' },
-      spec: { runner: { ...spec.runner, version: '9.9.9' } },
-    });
-    await site.annotate(FAMILIES, 'postgresql,valkey');
-    await fails('BundleReady', /^False VersionMismatch: .*bundle valkey pins 9.9.9/, false);
-    await fails('AdapterCoverage', /^False AdapterMissing: the runner has no adapter for valkey/, false);
-    expect((await fails('FamilyAdmissionReady', /^False DryRunFailed: valkey/, false)).readyFamilies).toEqual(
-      ['postgresql'],
-    );
-    await hub.world.remove(FamilyBundles, { name: 'valkey' });
-    await healthy();
-  });
+  slowTest(
+    'a bundle that pins another runner, or a family that the runner lacks, shows; the other family stays admitted',
+    async () => {
+      const { spec } = await hub.world.get(FamilyBundles, { name: 'postgresql' });
+      await hub.world.make(FamilyBundles, {
+        metadata: { name: 'valkey' },
+        spec: { runner: { ...spec.runner, version: '9.9.9' } },
+      });
+      await site.annotate(FAMILIES, 'postgresql,valkey');
+      await fails('BundleReady', /^False VersionMismatch: .*bundle valkey pins 9.9.9/, false);
+      await fails('AdapterCoverage', /^False AdapterMissing: the runner has no adapter for valkey/, false);
+      expect(
+        (await fails('FamilyAdmissionReady', /^False DryRunFailed: valkey/, false)).readyFamilies,
+      ).toEqual(['postgresql']);
+      await hub.world.remove(FamilyBundles, { name: 'valkey' });
+      await healthy();
+    },
+  );
 
   test('a runner that cannot discover capabilities says so', async () => {
     const Roles = kind('ClusterRole', 'clusterroles.rbac.authorization.k8s.io');
