@@ -39,12 +39,16 @@ export async function interruptions(hub: Hub, site: Site, workflowIds: string[])
   await restartRunner(behindLink);
 
   function interruptWorker() {
-    counts.worker += 1;
+    const write = (counts.worker += 1);
     const { workflow } = hub.world.temporal;
     const forget = () => Promise.allSettled(workflowIds.map((id) => workflow.getHandle(id).terminate()));
-    const revive = () => turns.take('worker', () => hub.restartWorker());
+    // A worker may write, and so be killed, before it is seen to have started. That interruption revives it.
+    const unlessKilledAgain = (error: unknown) => {
+      if (counts.worker === write) throw error;
+    };
+    const revive = () => turns.take('worker', () => hub.restartWorker().catch(unlessKilledAgain));
     // A workflow that is not terminated has to find out for itself that its worker has died.
-    if (kills('worker', counts.worker)) work.push(hub.killWorker().then(revive));
+    if (kills('worker', write)) work.push(hub.killWorker().then(revive));
     if (!EVERY_WRITE) work.push(forget());
   }
   function interruptRunner() {
