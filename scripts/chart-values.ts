@@ -126,6 +126,7 @@ const services = {
       .union([z.string(), z.array(z.string())])
       .describe('Further hosts that a kubeconfig may name: a list, or apart by commas'),
     delivery: word('`auto`, `sveltos`, `helm` or `external`', 'auto|sveltos|helm|external'),
+    tenantProfile: scalar('The ProviderProfile of [Tenants that are planes](tenant-planes.md)'),
   }),
   hubNamespace: z
     .string()

@@ -98,6 +98,7 @@ registrar:
   heartbeatTimeout: ''
   allowedServerHosts: ''
   delivery: ''
+  tenantProfile: ''
 
 hubNamespace: kube-dc-services
 

@@ -59,6 +59,7 @@ export const VARIABLES = z.object({
   SERVICES_HEARTBEAT_TIMEOUT: is.duration('1s', '24h').prefault('60s'),
   SERVICES_ALLOWED_SERVER_HOSTS: is.hostList.optional(),
   SERVICES_DELIVERY: is.oneOf('auto', 'sveltos', 'helm', 'external').prefault('auto'),
+  SERVICES_TENANT_PROFILE: is.objectName.optional(),
   SERVICES_HUB_NAMESPACE: is.namespaceName.prefault('kube-dc-services'),
 });
 
@@ -192,6 +193,7 @@ const registrarSettings = (env: Variables): RegistrarSettings => ({
   suspendAfterMs: env.SERVICES_SUSPEND_AFTER,
   allowedServerHosts: env.SERVICES_ALLOWED_SERVER_HOSTS ?? [],
   delivery: env.SERVICES_DELIVERY,
+  tenantProfile: env.SERVICES_TENANT_PROFILE,
   hubNamespace: env.SERVICES_HUB_NAMESPACE,
 });
 

@@ -57,6 +57,7 @@
   "SERVICES_HEARTBEAT_TIMEOUT" $registrar.heartbeatTimeout
   "SERVICES_ALLOWED_SERVER_HOSTS" (join "," $registrar.allowedServerHosts)
   "SERVICES_DELIVERY" $registrar.delivery
+  "SERVICES_TENANT_PROFILE" $registrar.tenantProfile
   "SERVICES_HUB_NAMESPACE" .Values.hubNamespace
 }}
 {{- range $name, $file := include "tenure.secretFiles" . | fromJson }}

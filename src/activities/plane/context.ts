@@ -21,6 +21,8 @@ export interface RegistrarSettings {
   suspendAfterMs: number;
   allowedServerHosts: string[];
   delivery: Delivery | 'auto';
+  /** The ProviderProfile of every plane that is a Tenant. */
+  tenantProfile?: string;
   hubNamespace: string;
 }
 
