@@ -108,6 +108,20 @@ export default defineConfig(
     },
   },
   {
+    files: ['src/{api,domain,workflows}/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...['VariableDeclaration[kind="let"]', 'VariableDeclaration > VariableDeclarator > NewExpression'].map(
+          (state) => ({
+            selector: `:matches(Program, ExportNamedDeclaration) > ${state}`,
+            message: 'All workflows share this module, so it may hold no state.',
+          }),
+        ),
+      ],
+    },
+  },
+  {
     files: ['test/shared/**'],
     rules: {
       'no-restricted-properties': [

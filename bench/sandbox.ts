@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +11,7 @@ export async function inSandbox(
 ): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'tenure-bench-'));
   const ending = new AbortController();
+  setMaxListeners(0, ending.signal);
   const sandbox = new Sandbox({
     folder,
     thirdParty: { upstream: folderFrom('TENURE_UPSTREAM') },

@@ -39,6 +39,8 @@ const payloadConverterPath = resolve('dist', 'workflows', 'payload-converter.js'
 const { code } = await bundleWorkflowCode({
   workflowsPath,
   payloadConverterPath,
+  // All workflows then share one copy of the code, where each would load its own. ESLint keeps state out of it.
+  preloadModules: [workflowsPath, payloadConverterPath],
   logger: new DefaultLogger('WARN'),
 });
 await writeFile(join('dist', 'workflow-bundle.js'), code);

@@ -2,11 +2,15 @@ import { setMaxListeners } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Refusal } from './domain/refusal.js';
 import { messageOf } from './domain/text.js';
 import { createLog } from './process/log.js';
 import { runOperator } from './runtime/operator.js';
 import { parseSettings } from './runtime/settings.js';
+
+// With memory to spare, V8 lets a heap grow to four times what is live before it collects.
+setFlagsFromString('--heap-growing-percent=30');
 
 const log = createLog();
 const stopping = new AbortController();

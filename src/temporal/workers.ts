@@ -19,7 +19,7 @@ import type { TemporalSettings } from './connection.js';
 const BUNDLE = fileURLToPath(new URL('../workflow-bundle.js', import.meta.url));
 
 /** A cached workflow takes about 1 MB. One that is not cached is replayed when it wakes. */
-const CACHED_WORKFLOWS = 100;
+const CACHED_WORKFLOWS = 1500;
 
 /** Each plane and each unresolved disposition keeps one busy. */
 const PROBE_SLOTS = 5000;
@@ -27,10 +27,16 @@ const REMOTE_SLOTS = 1000;
 const DELIVERY_SLOTS = 2;
 
 /**
- * The SDK interrupts workflow code after 5 seconds, and on Node 20 that can abort the whole process. A starved worker gets
- * there with a flood of signals. The option is not in the SDK's public types.
+ * Runs workflow code without the SDK's time limit. Node starts a thread to enforce it on every call into a workflow,
+ * which was half of the workflow thread's time in a burst, and on Node 20 an interruption can abort the whole process.
  */
-const PATIENT_SANDBOX: object = { isolateExecutionTimeout: '2m' };
+class UntimedWorker extends Worker {
+  protected static override createWorkflowCreator(
+    ...[bundle, options, logger]: Parameters<typeof Worker.createWorkflowCreator>
+  ) {
+    return super.createWorkflowCreator(bundle, Object.assign({}, options, { isolateExecutionTimeoutMs: undefined }), logger);
+  }
+}
 
 const QUICK_GRACE_MS = 15_000;
 
@@ -79,7 +85,7 @@ export function createWorkers(
     ...(registrar.settings.enabled
       ? registrarQueues.map((queue) => Worker.create({ ...common, ...queue }))
       : []),
-    Worker.create({
+    UntimedWorker.create({
       ...common,
       taskQueue,
       workflowBundle: { codePath: BUNDLE },
@@ -90,7 +96,6 @@ export function createWorkers(
         ...bindingActivities(registrar),
         ...operationActivities(registrar),
       },
-      ...PATIENT_SANDBOX,
       maxCachedWorkflows: CACHED_WORKFLOWS,
       // They share one thread. After a start every workflow replays, and tasks that wait in here would time out.
       maxConcurrentWorkflowTaskExecutions: 10,
