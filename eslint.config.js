@@ -112,12 +112,13 @@ export default defineConfig(
     rules: {
       'no-restricted-syntax': [
         'error',
-        ...['VariableDeclaration[kind="let"]', 'VariableDeclaration > VariableDeclarator > NewExpression'].map(
-          (state) => ({
-            selector: `:matches(Program, ExportNamedDeclaration) > ${state}`,
-            message: 'All workflows share this module, so it may hold no state.',
-          }),
-        ),
+        ...[
+          'VariableDeclaration[kind="let"]',
+          'VariableDeclaration > * > NewExpression[callee.name=/Map|Set|Cache/]',
+        ].map((state) => ({
+          selector: `:matches(Program, ExportNamedDeclaration) > ${state}`,
+          message: 'All workflows share this module, so it may hold no state.',
+        })),
       ],
     },
   },

@@ -110,6 +110,9 @@ const tenants = {
       gateway: group(gateway),
       clusterIssuer: text("cert-manager's ClusterIssuer for the wildcard certificates"),
     }),
+    expiryGrace: duration(
+      'How long an [expired tenant](guardrails.md#expiry) sleeps before its deletion; empty means `72h`',
+    ),
   }),
 };
 

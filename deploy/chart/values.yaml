@@ -74,6 +74,7 @@ vcluster:
   chartVersion: ''
 
 tenants:
+  expiryGrace: ''
   api:
     domain: ''
     gateway:

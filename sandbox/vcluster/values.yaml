@@ -3,6 +3,9 @@ controlPlane:
     etcd:
       deploy:
         enabled: false
+        statefulSet:
+          highAvailability:
+            replicas: 1
   distro:
     k8s:
       image:

@@ -8,6 +8,7 @@ export const LABEL = {
   tenant: 'kubespaces.io/tenant',
   tenantUid: 'kubespaces.io/tenant-uid',
   managedBy: 'app.kubernetes.io/managed-by',
+  syncedBy: 'vcluster.loft.sh/managed-by',
 } as const;
 
 export const ANNOTATION = {
@@ -15,6 +16,7 @@ export const ANNOTATION = {
   dnsTarget: 'external-dns.alpha.kubernetes.io/target',
   helmRelease: 'meta.helm.sh/release-name',
   helmNamespace: 'meta.helm.sh/release-namespace',
+  wakeReplicas: 'tenure/wake-replicas',
   vclusterPaused: 'loft.sh/paused',
   admissionSeen: 'tenure/admission-seen',
 } as const;

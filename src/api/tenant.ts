@@ -4,6 +4,7 @@ import { conditions, quantity } from './fields.js';
 import { Tenants } from './kinds.js';
 import { NAME } from './names.js';
 import type { KubeObject } from './objects.js';
+import { guardrailSpec, guardrailStatus } from './tenant-guardrails.js';
 
 const MAX_NAME_LENGTH = 40;
 
@@ -66,6 +67,7 @@ const spec = z
       })
       .optional()
       .describe('How the virtual cluster is installed.'),
+    ...guardrailSpec,
   })
   .describe('The virtual cluster that is wanted.');
 
@@ -82,7 +84,7 @@ const inventoryEntry = z.object({
 const status = z
   .object({
     phase: z
-      .enum(['Pending', 'Provisioning', 'Ready', 'Deleting', 'Failed'])
+      .enum(['Pending', 'Provisioning', 'Ready', 'Sleeping', 'Deleting', 'Failed'])
       .describe('Where the tenant is in its life.'),
     message: z.string().describe('The phase in words: what is awaited, or what is wrong and how to mend it.'),
     conditions: conditions('The Ready condition, whose reason names the step that holds the tenant up.'),
@@ -99,6 +101,7 @@ const status = z
     inventory: z
       .array(inventoryEntry)
       .describe('What was made for the tenant, written before it is made. Teardown removes what is listed.'),
+    ...guardrailStatus,
   })
   .partial()
   .describe('What the operator last saw.');
@@ -155,7 +158,8 @@ export type FailureReason =
   | 'ProvisioningFailed';
 
 /** The reasons of the Ready condition. */
-export type TenantReason = 'Provisioning' | 'Provisioned' | 'Deleting' | FailureReason;
+export type TenantReason =
+  'Provisioning' | 'Provisioned' | 'FallingAsleep' | 'Asleep' | 'DeletionHeld' | 'Deleting' | FailureReason;
 
 export interface Tenant extends KubeObject {
   spec: TenantSpec;

@@ -148,7 +148,7 @@ function addPlaneActions(program: Command, run: Run): void {
   );
 }
 
-function addOtherActions(program: Command, run: Run): void {
+function addDispositionActions(program: Command, run: Run): void {
   const resolveExample = examples(
     "tenure disposition resolve disp-1a2b --as ConfirmedDestroyed --reason 'the disks were wiped'",
   );
@@ -171,20 +171,37 @@ function addOtherActions(program: Command, run: Run): void {
     .action((name: string, options: ActionOptions & { as: Resolve['kind'] }) =>
       run(async (it) => (await import('./disposition.js')).resolve(it, name, options)),
     );
+}
 
-  const kubeconfigExample = examples('tenure tenant kubeconfig demo --file demo.kubeconfig');
-  program
+function addTenantActions(program: Command, run: Run): void {
+  const tenant = program
     .command('tenant')
-    .description("get a tenant's kubeconfig")
-    .addHelpText('after', kubeconfigExample)
-    .command('kubeconfig')
-    .description("print a tenant's kubeconfig, once it has one")
-    .argument('<name>', 'the Tenant')
+    .description("get a tenant's kubeconfig, put it to sleep, wake it, or put its expiry off")
+    .addHelpText('after', examples('tenure tenant kubeconfig demo', 'tenure tenant sleep demo'));
+  const action = (name: string, description: string, example = 'demo') =>
+    tenant
+      .command(name)
+      .description(description)
+      .argument('<name>', 'the Tenant')
+      .addOption(timeout())
+      .addHelpText('after', examples(`tenure tenant ${name} ${example}`));
+
+  action('kubeconfig', "print a tenant's kubeconfig, once it has one", 'demo --file demo.kubeconfig')
     .option('--file <path>', 'write it to this new file, which only you can read')
-    .addOption(timeout())
-    .addHelpText('after', kubeconfigExample)
     .action((name: string, options: { timeout: number; file?: string }) =>
       run(async (it) => (await import('./kubeconfig.js')).kubeconfig(it, name, options)),
+    );
+  action('sleep', 'stop its control plane and its pods, and keep its volumes').action(
+    (name: string, options: ActionOptions) =>
+      run(async (it) => (await import('./tenant.js')).sleep(it, name, options)),
+  );
+  action('wake', 'start it again, also against its schedule').action((name: string, options: ActionOptions) =>
+    run(async (it) => (await import('./tenant.js')).wake(it, name, options)),
+  );
+  action('extend', 'put its expiry off, and wake it if it has expired', 'demo 7d')
+    .argument('<duration>', 'how much more time it gets', duration)
+    .action((name: string, byMs: number, options: ActionOptions) =>
+      run(async (it) => (await import('./tenant.js')).extend(it, name, byMs, options)),
     );
 }
 
@@ -198,5 +215,6 @@ export function addClusterCommands(program: Command): void {
   addGlobalOptions(program);
   addLooks(program, run);
   addPlaneActions(program, run);
-  addOtherActions(program, run);
+  addDispositionActions(program, run);
+  addTenantActions(program, run);
 }

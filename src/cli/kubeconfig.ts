@@ -47,7 +47,9 @@ export async function kubeconfig(
     const secret = ref?.name ? await kube.get(Secrets, { namespace, name: ref.name }) : undefined;
     const encoded = secret?.data?.[KUBECONFIG_KEY];
     if (!encoded) {
-      return (phase === 'Failed' || phase === 'Deleting' ? refused : pending)(`it is ${phase}: ${why}`);
+      return (['Failed', 'Sleeping', 'Deleting'].includes(phase) ? refused : pending)(
+        `it is ${phase}: ${why}`,
+      );
     }
     const text = Buffer.from(encoded, 'base64').toString();
     Object.assign(found, {

@@ -38,9 +38,9 @@ async function orRecorded(row: Row, look: () => Promise<Found>): Promise<Found> 
     return await look();
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
-    const { subject, phase, reason, message, concern } = row;
+    const { subject, phase, reason, message, concern, deadlines } = row;
     return {
-      ...{ subject, phase, reason, message, goals: [], deadlines: [], remedies: [] },
+      ...{ subject, phase, reason, message, goals: [], deadlines, remedies: [] },
       waitingFor: concern === 'None' ? undefined : (message ?? "its workflow's first pass"),
       notes: [
         `this is only what its status says, since the rules need an operator's rights: ${error.message}`,

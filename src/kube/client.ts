@@ -28,8 +28,9 @@ interface Target extends Partial<Ref> {
   subresource?: string;
 }
 
-/** A null removes a label. */
-type MetadataChanges = Omit<Partial<Metadata>, 'labels'> & { labels?: Record<string, string | null> };
+/** A null removes a label or an annotation. */
+type MetadataChanges = Omit<Partial<Metadata>, Marks> & Partial<Record<Marks, Record<string, string | null>>>;
+type Marks = 'labels' | 'annotations';
 
 type Call = Omit<Request, 'path' | 'body'> & { body?: (apiVersion: string) => unknown };
 

@@ -74,7 +74,7 @@ function createWatches(
     metrics.set(PREFLIGHT_METRIC, Number(holds));
   };
   return [
-    tenantWatches(context, settings.platform, starter),
+    tenantWatches(context, settings.platform, { starter, withPlanes: enabled }),
     ...(enabled
       ? [
           planeWatches(context, { hubNamespace, starter, onPreflight }),

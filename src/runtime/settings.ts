@@ -31,6 +31,7 @@ export const VARIABLES = z.object({
   TENURE_LOG_LEVEL: is.oneOf('debug', 'info', 'warn', 'error').prefault('info'),
   TENURE_HELM_CONCURRENCY: is.count(1, 64).prefault('3'),
   TENURE_HELM_TIMEOUT: is.duration('5s', '10m').prefault('45s'),
+  TENURE_EXPIRY_GRACE: is.duration('1s', '365d').prefault('72h'),
   TENURE_SWEEP_INTERVAL: is.duration('1s', '1h').prefault('15s'),
   TENURE_WATCH_PERIOD: is.duration('1s', '10m').prefault('20s'),
   TENURE_REGISTRY_CONFIG: is.filePath.optional(),
@@ -167,6 +168,8 @@ function platformOf(env: Variables): Platform {
   const apps = ref(env.KUBESPACES_APPS_GATEWAY_NAMESPACE, env.KUBESPACES_APPS_GATEWAY_NAME);
   return {
     namespace: env.TENURE_NAMESPACE,
+    hubNamespace: env.SERVICES_HUB_NAMESPACE,
+    expiryGraceMs: env.TENURE_EXPIRY_GRACE,
     api: api && {
       gateway: api,
       domain: env.KUBESPACES_API_DOMAIN ?? '',

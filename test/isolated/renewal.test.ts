@@ -1,7 +1,8 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { Namespaces, ResourceQuotas } from '../../src/api/kinds.js';
 import { ownStack } from '../support/isolated.js';
 import { inside, namespaceOf, until, withPod } from '../support/world.js';
+import { guardrails } from './suites/guardrails.js';
 
 // Temporal then suggests continuing as new after nearly every pass.
 const rig = ownStack({
@@ -60,3 +61,6 @@ test('a workflow at rest holds a timer for its renewal, thirty days from its sta
   );
   expect(Number(timer.startToFireTimeout.seconds) / 86_400).toBeCloseTo(30, 1);
 });
+
+// Last, since it deletes the CRD.
+describe('with the runs renewed all the while', () => guardrails(rig));

@@ -21,7 +21,7 @@ const stack = await startStack({
   expose: true,
   planes: true,
   withoutWorker: true,
-  values: { registrar: { suspendAfter: '1s' } },
+  values: { registrar: { suspendAfter: '1s' }, tenants: { expiryGrace: '15s' } },
 });
 const proxy = await startProxy(join(stack.folder, 'host'), stack.access);
 const world = new World(stack.coordinates);

@@ -1,6 +1,7 @@
 import { ConfigMaps, ResourceQuotas } from '../../src/api/kinds.js';
 import type { Proxy } from './proxy.js';
-import { inside, until, withPod, withPodMode, type World } from './world.js';
+import { makePod, nightAround } from './sleep.js';
+import { inside, until, withEnv, withPod, withPodMode, type World } from './world.js';
 
 const resources = { cpu: 4, memory: '8Gi' };
 
@@ -29,6 +30,41 @@ export const tenantScenarios = (
       () => world.revisions(name),
       (revisions) => revisions[3] === 'failed',
     );
+    await world.settle(name);
+  },
+  async sleeping(name) {
+    await world.provision(name);
+    await makePod(world, name, 'synced', name);
+    await world.change(name, { sleep: true });
+    await world.reaches(name, 'Sleeping');
+    await world.change(name, { sleep: false });
+    await world.reaches(name, 'Ready');
+    await world.change(name, { ...withEnv('asleep'), sleepSchedule: nightAround(Date.now()).sleepSchedule });
+    await world.reaches(name, 'Sleeping');
+    await world.settle(name);
+  },
+  async expiring(name) {
+    await world.provision(name, { expiresAfter: '90d' });
+    await world.change(name, { expiresAfter: '1s', deletionProtection: true });
+    await world.reaches(name, 'Ready', /held/);
+    await world.change(name, { deletionProtection: false });
+    await world.reaches(name, 'Sleeping');
+  },
+  async expired(name) {
+    await world.create(name, { expiresAfter: '5s' });
+    await world.gone(name);
+    await world.workflow(name).result();
+  },
+  async protected(name) {
+    await world.provision(name, { deletionProtection: true });
+    await world.run('kubectl', ['delete', 'validatingadmissionpolicybinding', 'tenant-deletion-protection']);
+    await until('the deletion to be admitted', () =>
+      world.delete(name).then(
+        () => true,
+        () => false,
+      ),
+    );
+    await world.reaches(name, 'Deleting', /holds its teardown/);
     await world.settle(name);
   },
   async deleting(name) {

@@ -4,7 +4,7 @@ import { finalBackupOf, onHubTime, surplusOf } from '../../src/domain/service/ba
 import { endingOf, policyOf } from '../../src/domain/service/ending.js';
 import { judgeRelease } from '../../src/domain/service/guard.js';
 import { backupFault, expansionFault } from '../../src/domain/service/operation.js';
-import { isSchedule } from '../../src/domain/service/parameters.js';
+import { isSchedule } from '../../src/domain/cron.js';
 import { sourceFault, targetFault } from '../../src/domain/service/restore.js';
 import { mergeValues } from '../../src/domain/values.js';
 import { sixFields } from '../../src/families/postgresql/mapping.js';

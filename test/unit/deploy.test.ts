@@ -125,6 +125,7 @@ const TROUBLE: Record<string, Record<string, string>> = {
   TenureWorkflowTasksFailing: { 'temporal_workflow_task_execution_failed{job="tenure"}': '0+1x120' },
   TenureHelmFailing: { 'tenure_helm_duration_seconds_count{outcome="failure"}': '0+9x120' },
   TenureTenantFailed: { 'tenure_phase_age_seconds{kind="Tenant",phase="Failed"}': '0+60x120' },
+  TenureTenantDeletionDue: { 'tenure_expiring_tenants{stage="Final"}': '1+0x120' },
   TenureObjectStuck: { 'tenure_phase_age_seconds{kind="Tenant",phase="Deleting"}': '0+60x120' },
   TenurePreflightFailing: { kdc_services_registrar_preflight_ok: '0+0x120' },
   TenurePlaneSuspended: { 'tenure_phase_age_seconds{kind="ServiceDataPlane",phase="Suspended"}': '0+60x120' },
@@ -138,6 +139,7 @@ const TROUBLE: Record<string, Record<string, string>> = {
 const HEALTH = {
   tenure_ready: '1+0x120',
   kdc_services_registrar_preflight_ok: '1+0x120',
+  'tenure_expiring_tenants{stage="Ahead"}': '1+0x120',
   tenure_pending_releases: '0+0x120',
   'tenure_watch_staleness_seconds{resource="secrets"}': '20+0x120',
   'tenure_helm_duration_seconds_count{outcome="success"}': '0+3x120',

@@ -50,6 +50,12 @@ groups:
         annotations:
           summary: A Tenant has been Failed for over 15 minutes.
           runbook_url: docs/runbook.md#tenuretenantfailed
+      - alert: TenureTenantDeletionDue
+        expr: max(tenure_expiring_tenants{stage="Final"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: An expired tenant is about to be deleted with its data.
+          runbook_url: docs/runbook.md#tenuretenantdeletiondue
       - alert: TenureObjectStuck
         expr: max by (kind, phase) (tenure_phase_age_seconds{kind=~"Tenant|ManagedService", phase=~"None|Pending|Placing|Provisioning|Deleting"}) > 1800
         labels: { severity: warning }

@@ -37,6 +37,7 @@
   "TENURE_METRICS_ADDRESS" (.Values.metrics.enabled | default false | ternary (printf ":%d" (int .Values.metrics.port)) "")
   "TENURE_HELM_CONCURRENCY" .Values.helm.concurrency
   "TENURE_HELM_TIMEOUT" .Values.helm.timeout
+  "TENURE_EXPIRY_GRACE" .Values.tenants.expiryGrace
   "VCLUSTER_CHART_REF" .Values.vcluster.chartRef
   "VCLUSTER_CHART_VERSION" .Values.vcluster.chartVersion
   "KUBESPACES_API_DOMAIN" $api.domain

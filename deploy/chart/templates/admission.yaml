@@ -84,6 +84,15 @@ spec:
       reason: Forbidden
       message: {{ printf "changing a disposition's labels %s" $reserved | quote }}
 
+{{- include "tenure.policy" (dict "root" . "name" "tenant-deletion-protection") }}
+  matchConstraints:
+    resourceRules:
+      - { apiGroups: [kubespaces.io], apiVersions: ['*'], resources: [tenants], operations: [DELETE] }
+  validations:
+    - expression: '!oldObject.spec.?deletionProtection.orValue(false)'
+      reason: Forbidden
+      message: this tenant has spec.deletionProtection; set that to false first
+
 {{- include "tenure.policy" (dict "root" . "name" "managedservice-deletion-protection") }}
   matchConditions:
     - { name: not-garbage-collection, expression: {{ $notCollector | toJson }} }

@@ -15,7 +15,7 @@ metadata:
 rules:
   - apiGroups: [kubespaces.io]
     resources: [tenants]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [kubespaces.io]
     resources: [tenants/status]
     verbs: [update]
@@ -44,7 +44,20 @@ rules:
       - tlsroutes.gateway.networking.k8s.io
       - referencegrants.gateway.networking.k8s.io
       - certificates.cert-manager.io
+      - servicedataplanes.services.kube-dc.com
+      - servicedispositions.services.kube-dc.com
     verbs: [get]
+
+  # Sleep and expiry: the pods that a sleeping tenant has synced, and what outranks both.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [delete]
+  - apiGroups: [services.kube-dc.com]
+    resources: [servicedataplanes]
+    verbs: [get]
+  - apiGroups: [services.kube-dc.com]
+    resources: [servicedispositions]
+    verbs: [list]
 
   # What the vCluster chart can render. Helm also keeps its records in Secrets.
   - apiGroups: ['']

@@ -4,6 +4,7 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata: { name: {{ .Release.Name }}-etcd, labels: {{ $labels }} }
 spec:
+  replicas: {{ .Values.controlPlane.backingStore.etcd.deploy.statefulSet.highAvailability.replicas }}
   selector: { matchLabels: {{ $labels }} }
   serviceName: {{ .Release.Name }}-etcd
   volumeClaimTemplates:

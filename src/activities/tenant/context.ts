@@ -30,6 +30,8 @@ export interface Subject extends Clients {
   tenant: Tenant;
   plan: Blueprint;
   reader: Reader;
+  /** Whether it is to be asleep. A step takes that from the status, where it is recorded first. */
+  asleep: boolean;
   /** Nothing has been made for it yet, so a step may create without looking first. If that conflicts, it looks. */
   presumedNew?: boolean;
 }
@@ -48,6 +50,7 @@ export const subjectOf = (clients: Clients, tenant: Tenant): Subject => ({
   tenant,
   plan: blueprintOf(tenant, clients.platform),
   reader: clients.kube,
+  asleep: tenant.status?.sleep?.cause !== undefined,
 });
 
 /** The Tenant, if it is still the one referred to. Its deletion starts a new generation too. */

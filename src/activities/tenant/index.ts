@@ -4,7 +4,9 @@ import { isDeleted, observeTenant } from './observe.js';
 import { ensure, ensureNamespace, exposeApi, exposeApps, retryPods } from './provision.js';
 import { recordStatus, setFinalizer, type Seen } from './record.js';
 import { installVCluster, uninstallVCluster } from './release.js';
+import { sleepOrWake } from './sleep.js';
 import { deleteNamespace, removeFormerExposure, removeRoles, removeStage } from './teardown.js';
+import { deleteExpired } from './timetable.js';
 
 export type { Clients };
 
@@ -16,6 +18,7 @@ export const tenantActivities = (clients: Clients) => ({
 
   addFinalizer: (seen: Seen) => setFinalizer(clients, seen, true),
   ensureNamespace: step(clients, ensureNamespace),
+  sleepOrWake: step(clients, sleepOrWake),
   ensureQuota: step(clients, (subject) => ensure(subject, subject.plan.quota)),
   ensureLimitRange: step(clients, (subject) => ensure(subject, subject.plan.limitRange)),
   exposeApi: step(clients, exposeApi),
@@ -23,6 +26,7 @@ export const tenantActivities = (clients: Clients) => ({
   retryPods: step(clients, retryPods),
   removeFormerExposure: step(clients, removeFormerExposure),
 
+  deleteExpired: step(clients, deleteExpired),
   removeRoles: step(clients, removeRoles),
   removeExposure: step(clients, (subject) => removeStage(subject, 'exposure')),
   removeCertificate: step(clients, (subject) => removeStage(subject, 'certificate')),

@@ -1,4 +1,4 @@
-import { metadataOf, Tenants } from '../../api/kinds.js';
+import { Tenants } from '../../api/kinds.js';
 import { TENANT_FINALIZER } from '../../api/names.js';
 import type { Tenant } from '../../api/tenant.js';
 import { entryToRecord, mayRemain, type Holding, type Item } from '../../domain/tenant/inventory.js';
@@ -10,7 +10,9 @@ import {
   type Part,
   type Sighting,
   type TenantRef,
+  type Timetable,
 } from '../../domain/tenant/observation.js';
+import { isDeletionHeld, isEnding } from '../../domain/tenant/protection.js';
 import { overridesFaults, resourceFaults, versionFaults } from '../../domain/tenant/spec.js';
 import { reportIn } from '../../domain/tenant/status.js';
 import { plain, some } from '../../domain/text.js';
@@ -20,6 +22,7 @@ import { observeControlPlane, unobserved } from './observe-control-plane.js';
 import { apiPart, appsPart, gatewayOpinions, namespacePart, objectPart } from './observe-parts.js';
 import { hasRelease, rolesOf, STAGE_OF } from './remains.js';
 import { orUnreadable, snapshot } from './snapshot.js';
+import { observeTimetable } from './timetable.js';
 
 const MAX_OWNER_LENGTH = 200;
 
@@ -29,14 +32,17 @@ export async function observeTenant(clients: Clients, name: string): Promise<Obs
   const tenant = await clients.kube.get(Tenants, { name });
   if (!tenant) return { state: 'Gone' };
   const subject = subjectOf(clients, tenant);
-  return tenant.metadata.deletionTimestamp
-    ? observeDeleting(snapshot(subject))
-    : observeLive(snapshot(subject, { mirrored: true }));
+  if (isEnding(tenant)) return observeDeleting(snapshot(subject));
+
+  const { timetable, obstacle } = await observeTimetable(subject);
+  const asleep = timetable.sleep?.cause !== undefined;
+  const live = await observeLive(snapshot({ ...subject, asleep }, { mirrored: true }), timetable);
+  return obstacle ? { ...live, parts: { ...live.parts, sleep: obstacle } } : live;
 }
 
 export async function isDeleted({ kube }: Clients, { name, uid }: TenantRef): Promise<boolean> {
-  const metadata = (await kube.get(metadataOf(Tenants), { name }))?.metadata;
-  return metadata?.uid !== uid || metadata.deletionTimestamp !== undefined;
+  const tenant = await kube.get(Tenants, { name });
+  return tenant?.metadata.uid !== uid || isEnding(tenant);
 }
 
 function inspect(subject: Subject): Promise<Held[]> {
@@ -66,7 +72,7 @@ function invalid([...faults]: Iterable<string>): Part | undefined {
   return faults.length > 0 ? { state: 'Invalid', message: plain(some(faults)) } : undefined;
 }
 
-async function observeLive(subject: Subject): Promise<LiveTenant> {
+async function observeLive(subject: Subject, timetable: Timetable): Promise<LiveTenant> {
   const { tenant, plan } = subject;
   const { spec } = tenant;
   const badOverrides = invalid(overridesFaults(spec));
@@ -83,15 +89,16 @@ async function observeLive(subject: Subject): Promise<LiveTenant> {
     part(objectPart(subject, plan.limitRange)),
     part(apiPart(subject)),
     part(appsPart(subject)),
-    orUnreadable(observeControlPlane(readable), unobserved),
+    orUnreadable(observeControlPlane(readable, timetable), unobserved),
   ]);
-  const { release, pods, releaseDigest, kubeconfigSecretRef } = controlPlane;
+  const { release, sleep, pods, releaseDigest, kubeconfigSecretRef } = controlPlane;
   const former = items.some(({ planned, holding }) => !planned && mayRemain(holding));
   return {
     state: 'Live',
     ...sighting(tenant, items),
     parts: {
       namespace,
+      sleep,
       quota,
       limitRange,
       api,
@@ -100,6 +107,8 @@ async function observeLive(subject: Subject): Promise<LiveTenant> {
       pods: pods ?? { state: 'InSync' },
       formerExposure: { state: former ? 'Surplus' : 'InSync' },
     },
+    timetable,
+    deletionHeld: isDeletionHeld(tenant),
     releaseDigest,
     health: await orUnreadable(gatewayOpinions(subject, controlPlane.health), () => controlPlane.health),
     access: {

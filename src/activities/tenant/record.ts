@@ -4,6 +4,7 @@ import { TENANT_FINALIZER } from '../../api/names.js';
 import type { Tenant } from '../../api/tenant.js';
 import type { Report, TenantRef, Written } from '../../domain/tenant/observation.js';
 import { isNoteworthy, reportIn, statusFor } from '../../domain/tenant/status.js';
+import { noticesOf } from '../../domain/tenant/timetable-words.js';
 import { hasStatus } from '../../kube/errors.js';
 import { announce, current, SUPERSEDED, type Clients } from './context.js';
 
@@ -48,11 +49,19 @@ export function setFinalizer(clients: Clients, seen: Seen, present: boolean): Pr
 
 export function recordStatus(clients: Clients, seen: Seen, report: Report): Promise<Written> {
   return write(clients, seen, async (tenant) => {
+    // What they warn of follows once the status is written, so they come first.
+    for (const notice of noticesOf(tenant.status ?? {}, report)) {
+      await announce(
+        { ...clients, tenant },
+        `${notice.reason.toLowerCase()}.${seen.resourceVersion}`,
+        notice,
+      );
+    }
     const status = statusFor(report, tenant.status, Date.now());
     const written = await clients.kube.update(Tenants, { ...tenant, status }, 'status');
     if (isNoteworthy(reportIn(tenant.status), report)) {
       await announce({ ...clients, tenant }, seen.resourceVersion, {
-        type: report.phase === 'Failed' ? 'Warning' : 'Normal',
+        type: report.phase === 'Failed' || report.reason === 'DeletionHeld' ? 'Warning' : 'Normal',
         reason: report.phase === 'Pending' ? 'Accepted' : report.reason,
         message: report.message,
       });

@@ -4,6 +4,7 @@ import { NAME } from '../../api/names.js';
 import type { NamespacedRef, Workload } from '../../api/objects.js';
 import { chartValues, deploysEtcd } from '../../domain/tenant/chart-values.js';
 import { isDamaged, releaseState, type ReleaseContent } from '../../domain/tenant/release.js';
+import { sleepingValues } from '../../domain/tenant/sleep.js';
 import { chartVersion } from '../../domain/tenant/spec.js';
 import { valuesDigest } from '../../helm/records.js';
 import type { Subject } from './context.js';
@@ -26,15 +27,21 @@ async function findWorkload({ reader, plan }: Subject, name: string): Promise<Fo
 }
 
 export async function surveyRelease(subject: Subject) {
-  const { tenant, plan, charts, records, reader } = subject;
+  const { tenant, plan, charts, records, reader, asleep } = subject;
   const release = releaseOf(subject);
-  const values = chartValues(tenant.spec, plan);
+  const latest = (await ownNamespace(subject)).namespace && (await records.latest(release));
+  const awake = chartValues(tenant.spec, plan);
+  const values = asleep ? sleepingValues(awake) : awake;
   const wanted: ReleaseContent = {
     chartVersion: charts.resolve(chartVersion(tenant.spec.vcluster?.version)),
     chartSource: charts.id,
     valuesDigest: valuesDigest(release, values),
   };
-  const latest = (await ownNamespace(subject)).namespace && (await records.latest(release));
+  const installedAsleep =
+    asleep && latest?.status === 'deployed' && latest.content?.valuesDigest === wanted.valuesDigest;
+  // A release from before the sleep is as good as one that was made in it.
+  const good =
+    asleep && !installedAsleep ? { ...wanted, valuesDigest: valuesDigest(release, awake) } : wanted;
   const [controlPlane, etcd, service] = latest
     ? await Promise.all([
         findWorkload(subject, plan.name),
@@ -43,5 +50,15 @@ export async function surveyRelease(subject: Subject) {
       ])
     : [];
   const damaged = isDamaged(values, { workload: controlPlane?.workload, etcd: etcd?.workload, service });
-  return { state: releaseState(wanted, latest, damaged), wanted, latest, values, controlPlane, etcd };
+  return {
+    state: releaseState(good, latest, damaged),
+    wanted,
+    latest,
+    values,
+    installedAsleep,
+    controlPlane,
+    etcd,
+  };
 }
+
+export type Survey = Awaited<ReturnType<typeof surveyRelease>>;

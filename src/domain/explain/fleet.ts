@@ -10,7 +10,9 @@ import { findCondition } from '../conditions.js';
 import type { Phase, Timers } from '../plane/observation.js';
 import { describeRelease } from '../plane/release.js';
 import { isHolding, isUnresolved } from '../service/dispositions.js';
+import { isDeletionHeld } from '../tenant/protection.js';
 import { deadline, type Deadline } from './explanation.js';
+import { tenantDeadlines } from './guardrails.js';
 import { planeDeadlines } from './plane.js';
 import { SUBJECT_KINDS, type SubjectKind } from './subject.js';
 
@@ -39,6 +41,7 @@ const TENANT_CONCERNS: Record<TenantPhase, Concern> = {
   Pending: 'Passing',
   Provisioning: 'Passing',
   Ready: 'None',
+  Sleeping: 'None',
   Failed: 'Broken',
   Deleting: 'Passing',
 };
@@ -74,14 +77,19 @@ const SERVICE_CONCERNS: Record<string, Concern> = {
 const sinceOf = ({ metadata }: KubeObject, changed?: string): string =>
   metadata.deletionTimestamp ?? changed ?? metadata.creationTimestamp;
 
+function tenantConcern(tenant: Tenant, phase: TenantPhase): Concern {
+  if (tenant.metadata.deletionTimestamp) return isDeletionHeld(tenant) ? 'Waiting' : 'Passing';
+  return phase !== 'Failed' && tenant.status?.expiry?.deleteAt ? 'Waiting' : TENANT_CONCERNS[phase];
+}
+
 export function tenantRow(tenant: Tenant): Row {
   const { phase = 'Pending', message, conditions } = tenant.status ?? {};
   const ready = findCondition(conditions, 'Ready');
   return {
     ...{ kind: 'tenant', subject: `tenant/${tenant.metadata.name}`, phase, reason: ready?.reason, message },
     since: sinceOf(tenant, ready?.lastTransitionTime),
-    concern: tenant.metadata.deletionTimestamp ? 'Passing' : TENANT_CONCERNS[phase],
-    deadlines: [],
+    concern: tenantConcern(tenant, phase),
+    deadlines: tenantDeadlines(tenant.status),
   };
 }
 

@@ -23,6 +23,7 @@ import {
   type Goal,
   type Remedy,
 } from './explanation.js';
+import { withGuardrails } from './guardrails.js';
 
 /** An object that is being deleted, and has not gone. */
 export interface Holder extends Ref {
@@ -40,6 +41,7 @@ export interface TenantCase {
 
 const PART_STATEMENTS: Record<PartName, string> = {
   namespace: "its namespace exists, and is this Tenant's",
+  sleep: 'it runs or is stopped as its sleep and expiry say',
   quota: 'its ResourceQuota is as the spec says',
   limitRange: 'its LimitRange is as the spec says',
   api: "its API's route is as the settings say",
@@ -117,7 +119,7 @@ function partRemedies(name: PartName, part: Part, tenant: string): Remedy[] {
 }
 
 function healthRemedies({ ref: { name }, health }: LiveTenant, namespace: string): Remedy[] {
-  if (health.state === 'Serving') return [];
+  if (health.state === 'Serving' || health.state === 'Asleep') return [];
   if (health.state === 'Failing') {
     return health.reason === 'QuotaFailed'
       ? raiseQuota(health.message, name, namespace)
@@ -145,6 +147,10 @@ function readiness(seen: LiveTenant): Goal {
     const fault = (name === next?.name ? failureOf(seen) : obstacle(part, reason)) ?? `it is ${part.state}`;
     return rule(name, PART_STATEMENTS[name], part.state !== 'InSync' && fault);
   });
+  if (seen.timetable.sleep?.cause) {
+    const stopped = rule('serving', 'none of its pods runs', health.state === 'Stopping' && health);
+    return { title: 'To be Sleeping', rules: [...rules, stopped] };
+  }
   const serving = rule(
     'serving',
     'its control plane serves, with a usable kubeconfig',
@@ -163,10 +169,11 @@ function explainLive(seen: LiveTenant, namespace: string): Partial<Explanation> 
   }
 
   const verdict = judge(seen);
-  if (verdict.phase !== 'Ready' && (!step || step === 'pods')) {
+  if (verdict.phase !== 'Ready' && verdict.phase !== 'Sleeping' && (!step || step === 'pods')) {
     return { goals, waitingFor: verdict.message, remedies: healthRemedies(seen, namespace) };
   }
-  if (!step && recorded?.phase === 'Ready' && recorded.observedGeneration === ref.generation) {
+  const current = recorded?.phase === verdict.phase && recorded.observedGeneration === ref.generation;
+  if (!step && (current || seen.deletionHeld)) {
     return { goals };
   }
   const waitingFor = step ? `its workflow's next step: ${step}` : 'its workflow to write the status';
@@ -227,7 +234,10 @@ function explainDeleting(
 
 export function explainTenant({ seen, namespace, holders }: TenantCase): Explanation {
   const { phase = 'Pending', reason, message } = seen.recorded ?? {};
-  const found = seen.state === 'Live' ? explainLive(seen, namespace) : explainDeleting(seen, holders);
+  const found =
+    seen.state === 'Live'
+      ? withGuardrails(seen, explainLive(seen, namespace))
+      : explainDeleting(seen, holders);
   return {
     ...{ subject: `tenant/${seen.ref.name}`, phase, reason, message },
     ...{ goals: [], deadlines: [], ...found },

@@ -167,6 +167,10 @@ export const hasPlane = (seen: Observation): seen is PlaneObservation => seen.pl
 
 export const isTerminal = (phase: Phase | undefined): boolean => phase === 'Retired' || phase === 'PlaneLost';
 
+/** From its grant to its end. An opt-in alone is no registration yet. */
+export const isLive = (registration: Registration | undefined): boolean =>
+  registration?.grantRef !== undefined && !isTerminal(registration.phase);
+
 /** The phases that rest on a grant. */
 export const isConsented = (phase: Phase): boolean =>
   phase === 'Bootstrapping' || phase === 'Active' || phase === 'Suspended';

@@ -1,6 +1,6 @@
 /** A service's `spec.parameters`, which the API server takes as they come. */
-import { Cron } from 'croner';
 import { z } from 'zod';
+import { isSchedule, tidySchedule } from '../cron.js';
 import { plain, some } from '../text.js';
 import type { Parameters } from './observation.js';
 
@@ -17,24 +17,6 @@ const identifier = z
     'must be at most 63 letters, digits, hyphens and underscores, and not begin with a digit',
   )
   .refine((name) => !RESERVED.test(name), 'is reserved by PostgreSQL or its operator');
-
-/** Numbers, names, lists, ranges and steps. Engines' operators know no extension such as L or #. */
-const FIELD = /^([\d*?,/-]|[a-z]{3})+$/i;
-
-export function isSchedule(text: string): boolean {
-  const fields = text.split(' ');
-  try {
-    return (
-      fields.length === 5 &&
-      fields.every((it) => FIELD.test(it)) &&
-      new Cron(text).nextRun(new Date(0)) !== null
-    );
-  } catch {
-    return false;
-  }
-}
-
-export const tidySchedule = (text: string): string => text.trim().replace(/\s+/g, ' ');
 
 const SCHEDULE = 'must be five cron fields, such as "0 2 * * *"';
 const DAYS = 'must be a whole number of days, from 1 to 3650';

@@ -1,8 +1,9 @@
 import { SERVICES_ANNOTATION } from '../../api/services/names.js';
 import type { Plan, ServiceClass } from '../../api/services/plan.js';
+import { isSchedule, tidySchedule } from '../cron.js';
 import { amountsOf } from './capacity.js';
 import type { PlanFacts } from './observation.js';
-import { FAMILIES, isSchedule, tidySchedule } from './parameters.js';
+import { FAMILIES } from './parameters.js';
 
 function faultOf({ metadata, spec }: Plan, family: string | undefined): string | undefined {
   if (!family) return `there is no ManagedServiceClass ${spec.classRef.name}`;

@@ -24,8 +24,17 @@ export interface Verdict {
 
 export type Access = Pick<TenantStatus, 'kubeconfigSecretRef' | 'apiServerUrl' | 'appsDomain'>;
 
-/** A status, without its times. */
-export interface Report extends Verdict, Access {
+export type Times = Pick<TenantStatus, 'sleep' | 'expiry'>;
+
+export interface Timetable extends Times {
+  /** When the clock alone next changes it. */
+  until?: number;
+  /** The grace of its expiry has run out. */
+  overdue?: boolean;
+}
+
+/** A status, without its conditions. */
+export interface Report extends Verdict, Access, Times {
   observedGeneration?: number;
   inventory: InventoryEntry[];
 }
@@ -39,11 +48,13 @@ export type Part =
   | { state: 'Terminating'; message: string };
 
 export type PartName =
-  'namespace' | 'quota' | 'limitRange' | 'api' | 'apps' | 'release' | 'pods' | 'formerExposure';
+  'namespace' | 'sleep' | 'quota' | 'limitRange' | 'api' | 'apps' | 'release' | 'pods' | 'formerExposure';
 
 export type Health =
   | { state: 'Serving'; caveats: string[] }
   | { state: 'Starting'; message: string }
+  | { state: 'Stopping'; message: string }
+  | { state: 'Asleep'; message: string }
   | { state: 'Failing'; reason: FailureReason; message: string };
 
 export interface Sighting {
@@ -64,6 +75,9 @@ export interface LiveTenant extends Sighting {
   releaseDigest: string;
   health: Health;
   access: Access;
+  timetable: Timetable;
+  /** It has been deleted, and its protection holds the teardown. */
+  deletionHeld: boolean;
 }
 
 /** In the order of teardown. */

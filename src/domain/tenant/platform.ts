@@ -17,6 +17,9 @@ export interface AppsExposure {
 export interface Platform {
   /** Tenure's own namespace. */
   namespace: string;
+  /** Where the dispositions are, which outrank an expiry. */
+  hubNamespace: string;
+  expiryGraceMs: number;
   api?: ApiExposure;
   apps?: AppsExposure;
 }

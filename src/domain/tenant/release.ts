@@ -1,4 +1,5 @@
 import satisfies from 'semver/functions/satisfies.js';
+import { ANNOTATION } from '../../api/names.js';
 import type { KubeObject, Workload } from '../../api/objects.js';
 import { valueAt, type JsonMap } from '../json.js';
 import { deploysEtcd } from './chart-values.js';
@@ -56,6 +57,8 @@ export function isDamaged(
   if (!etcd && deploysEtcd(values)) return true;
   if (!service && valueAt(values, 'controlPlane.service.enabled') !== false) return true;
   return (
-    isScaledToZero(workload) && valueAt(values, 'controlPlane.statefulSet.highAvailability.replicas') !== 0
+    isScaledToZero(workload) &&
+    workload.metadata.annotations?.[ANNOTATION.wakeReplicas] === undefined &&
+    valueAt(values, 'controlPlane.statefulSet.highAvailability.replicas') !== 0
   );
 }

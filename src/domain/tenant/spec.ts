@@ -24,7 +24,7 @@ const deeperThan = (limit: number, node: unknown): boolean =>
   node !== null &&
   (limit === 0 || Object.values(node).some((child) => deeperThan(limit - 1, child)));
 
-const quoted = (value: unknown): string => `"${plain(String(value), 64)}"`;
+export const quoted = (value: unknown): string => `"${plain(String(value), 64)}"`;
 
 // What is wrong with a spec that the API server stored: the CRD cannot check everything, and an older one checked less.
 

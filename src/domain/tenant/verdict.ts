@@ -3,10 +3,13 @@ import type { Schedule } from '../backoff.js';
 import { plain } from '../text.js';
 import { describeEntry } from './inventory.js';
 import type { LiveTenant, Part, PartName, Report, Sighting, Verdict } from './observation.js';
+import { caveatsOf } from './timetable-words.js';
 
 /** The parts in the order in which they are made, each with the reason that its failure gets. */
 export const PARTS: readonly { name: PartName; reason: FailureReason }[] = [
   { name: 'namespace', reason: 'NamespaceFailed' },
+  // So early, no other failure keeps a tenant from sleeping.
+  { name: 'sleep', reason: 'ProvisioningFailed' },
   { name: 'quota', reason: 'QuotaFailed' },
   { name: 'limitRange', reason: 'QuotaFailed' },
   { name: 'api', reason: 'NetworkingFailed' },
@@ -45,6 +48,14 @@ export const deleting = (message: string): Verdict => ({
   message: plain(message),
 });
 
+export const heldBack = ({ phase, message }: Verdict): Verdict => ({
+  phase: 'Deleting',
+  reason: 'DeletionHeld',
+  message: plain(
+    `spec.deletionProtection holds its teardown, which begins when that is false. It is ${phase}: ${message}`,
+  ),
+});
+
 export const unsettled = ({ parts }: LiveTenant) =>
   PARTS.filter(({ name }) => parts[name].state !== 'InSync');
 
@@ -65,11 +76,21 @@ export function judge(tenant: LiveTenant): Verdict {
       return failed(health.reason, health.message);
     case 'Starting':
       return provisioning(health.message);
+    case 'Stopping':
+      return { phase: 'Provisioning', reason: 'FallingAsleep', message: health.message };
+    case 'Asleep':
+      return {
+        phase: 'Sleeping',
+        reason: 'Asleep',
+        message: plain([health.message, ...caveatsOf(tenant.timetable)].join(', and ')),
+      };
     case 'Serving':
       return {
         phase: 'Ready',
         reason: 'Provisioned',
-        message: plain(['the virtual cluster is ready', ...health.caveats].join(', but ')),
+        message: plain(
+          ['the virtual cluster is ready', ...health.caveats, ...caveatsOf(tenant.timetable)].join(', but '),
+        ),
       };
   }
 }

@@ -11,7 +11,10 @@ export const GAUGES = {
   tenure_watch_staleness_seconds: 'Time since the API server was last heard on a watch of the resource',
   tenure_objects: 'Objects of the kind in the phase',
   tenure_phase_age_seconds: 'The longest that this worker has seen an object of the kind stay in the phase',
-  tenure_next_deadline_timestamp_seconds: "The nearest of the planes' deadlines of the type; +Inf with none",
+  tenure_next_deadline_timestamp_seconds: 'The nearest deadline of the type; +Inf with none',
+  tenure_expiring_tenants: 'Tenants whose expiry is at the stage',
+  tenure_held_tenants:
+    'Tenants that are kept from sleep, as data planes, or from teardown, by their protection',
   tenure_pending_releases: 'Planes whose remote release is Pending',
   tenure_unresolved_dispositions: 'Dispositions with the outcome and no resolution',
   [PREFLIGHT_METRIC]: "1 while the registrar's preflight holds",

@@ -10,6 +10,7 @@ import type { Running } from '../../watches/group.js';
 import { every } from '../dependency.js';
 import type { Settings } from '../settings.js';
 import type { Metrics } from './catalog.js';
+import { guardrailSurvey } from './guardrails.js';
 import { dispositionSurvey, planeSurvey } from './obligations.js';
 import { phaseSurvey, type Phased } from './phases.js';
 import type { Survey } from './survey.js';
@@ -36,9 +37,11 @@ export interface Sources {
 
 function surveysFor({ registrar }: Settings, context: WatchContext, metrics: Metrics): Survey[] {
   const byPhase = (kind: Phased) => phaseSurvey(context, metrics, kind);
-  if (!registrar.enabled) return [byPhase(TENANTS)];
+  const ofTenants = [byPhase(TENANTS), guardrailSurvey(context, metrics)];
+  if (!registrar.enabled) return ofTenants;
   return [
-    ...[TENANTS, ...REGISTRAR_KINDS].map(byPhase),
+    ...ofTenants,
+    ...REGISTRAR_KINDS.map(byPhase),
     planeSurvey(context, metrics, registrar.timers),
     dispositionSurvey(context, metrics, registrar.hubNamespace),
   ];

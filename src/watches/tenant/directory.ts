@@ -3,17 +3,21 @@ import { TENANT_FINALIZER } from '../../api/names.js';
 import type { Tenant, TenantReason } from '../../api/tenant.js';
 import { identityOf } from '../../domain/tenant/identity.js';
 import { reportIn } from '../../domain/tenant/status.js';
+import { isTimed } from '../../domain/tenant/timetable.js';
 import { Watch, type Change, type WatchContext } from '../../kube/watch.js';
 import { Grouped } from '../grouped.js';
 import type { Pacer } from './pacer.js';
 
 interface Summary {
   name: string;
+  uid: string;
   namespace: string;
   generation?: number;
   hasFinalizer: boolean;
+  /** Its spec asks for sleep or expiry. */
+  timed: boolean;
   reason?: TenantReason;
-  /** `New` until it has come as far as Helm, and `Settled` while it is Ready for its present spec. */
+  /** `New` until it has come as far as Helm, and `Settled` while it is Ready or Sleeping for its present spec. */
   stage: 'New' | 'Busy' | 'Settled';
 }
 
@@ -21,13 +25,16 @@ function stageOf({ metadata, status }: Tenant): Summary['stage'] {
   const { phase = 'Pending', observedGeneration } = status ?? {};
   if (metadata.deletionTimestamp) return 'Busy';
   if (phase === 'Pending') return 'New';
-  return phase === 'Ready' && observedGeneration === metadata.generation ? 'Settled' : 'Busy';
+  return (phase === 'Ready' || phase === 'Sleeping') && observedGeneration === metadata.generation
+    ? 'Settled'
+    : 'Busy';
 }
 
 const summarize = (tenant: Tenant): Summary => ({
   ...identityOf(tenant),
   generation: tenant.metadata.generation,
   hasFinalizer: tenant.metadata.finalizers?.includes(TENANT_FINALIZER) ?? false,
+  timed: isTimed(tenant.spec),
   reason: reportIn(tenant.status)?.reason,
   stage: stageOf(tenant),
 });
@@ -71,6 +78,11 @@ export class TenantDirectory {
     const candidates =
       namespace === undefined ? [tenant ?? ''] : this.#byNamespace.get(namespace).map(({ name }) => name);
     for (const name of candidates) if ((tenant ?? name) === name && this.has(name)) this.#wake(name);
+  }
+
+  wakeTimed(uid: string | undefined): void {
+    const found = this.watch.summaries().find((it) => it.uid === uid);
+    if (found?.timed) this.#wake(found.name);
   }
 
   /** Every tenant, or those that are held up for one of the reasons. */

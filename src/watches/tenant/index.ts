@@ -5,12 +5,17 @@ import type { Starter } from '../../temporal/starter.js';
 import { tenantStart } from '../../temporal/starts.js';
 import { watchGroup, type WatchGroup } from '../group.js';
 import { WakeUpQueue } from '../queue.js';
+import { dependentWatches } from './dependents.js';
 import { TenantDirectory } from './directory.js';
 import { gatewayWatches } from './gateways.js';
 import { tenantObjectWatches } from './objects.js';
 import { Pacer } from './pacer.js';
 
-export function tenantWatches(context: WatchContext, platform: Platform, starter: Starter): WatchGroup {
+export function tenantWatches(
+  context: WatchContext,
+  platform: Platform,
+  { starter, withPlanes }: { starter: Starter; withPlanes: boolean },
+): WatchGroup {
   const queue = new WakeUpQueue(
     (name) =>
       tenants.has(name) ? starter.wake(tenantStart(name)) : starter.wakeIfRunning(NAME.workflow.of(name)),
@@ -22,6 +27,7 @@ export function tenantWatches(context: WatchContext, platform: Platform, starter
     tenants.watch,
     ...tenantObjectWatches(context, tenants, platform),
     ...gatewayWatches(context, tenants, platform),
+    ...(withPlanes ? dependentWatches(context, tenants, platform.hubNamespace) : []),
   ];
   return watchGroup(watches, queue, () =>
     tenants

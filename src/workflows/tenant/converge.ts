@@ -1,17 +1,21 @@
 import { CancellationScope, isCancellation } from '@temporalio/workflow';
 import type { FailureReason } from '../../api/tenant.js';
+import { sameJson } from '../../domain/json.js';
 import type {
   LiveTenant,
   Outcome,
   PartName,
   Report,
   TenantRef,
+  Times,
+  Timetable,
   Verdict,
 } from '../../domain/tenant/observation.js';
 import {
   ACCEPTED,
   failed,
   hasUnrecorded,
+  heldBack,
   installing,
   judge,
   obstacle,
@@ -21,7 +25,7 @@ import {
   unsettled,
 } from '../../domain/tenant/verdict.js';
 import { activityFault } from '../failures.js';
-import { Superseded, type Pause } from '../loop.js';
+import { earliest, Superseded, type Pause } from '../loop.js';
 import { helm, quick } from './activities.js';
 import type { TenantRun } from './run.js';
 
@@ -31,8 +35,9 @@ interface Halt {
   retryInMs?: number;
 }
 
-const STEPS: Record<Exclude<PartName, 'release'>, (ref: TenantRef) => Promise<Outcome>> = {
+const STEPS: Record<Exclude<PartName, 'release'>, (ref: TenantRef, times: Times) => Promise<Outcome>> = {
   namespace: (ref) => quick('Namespace').ensureNamespace(ref),
+  sleep: (ref, { sleep }) => quick(sleep?.cause ? 'Stop its pods' : 'Wake').sleepOrWake(ref),
   quota: (ref) => quick('ResourceQuota').ensureQuota(ref),
   limitRange: (ref) => quick('LimitRange').ensureLimitRange(ref),
   api: (ref) => quick('Networking: API route').exposeApi(ref),
@@ -44,13 +49,19 @@ const STEPS: Record<Exclude<PartName, 'release'>, (ref: TenantRef) => Promise<Ou
 /** One pass over a live tenant: take the steps that it needs, in order, and say in its status how it stands. */
 export async function converge(run: TenantRun, before: LiveTenant): Promise<Pause | undefined> {
   if (!before.hasFinalizer) await run.write(quick('Finalizer').addFinalizer);
-  let halt = (await recordInventory(run, before)) ?? (await provision(run, before));
+  let halt = (await recordIntent(run, before)) ?? (await expire(before)) ?? (await provision(run, before));
 
   const tenant = halt || unsettled(before).length === 0 ? before : await observeResult(run, before);
   halt ??= checkInstall(run, before, tenant);
   const verdict = halt?.verdict ?? judge(tenant);
   await run.record(reportOn(tenant, verdict));
 
+  const retry = retryAfter(run, tenant, verdict, halt);
+  if (!retry) run.carried.retry = undefined;
+  return earliest(retry, nextMoment(tenant.timetable));
+}
+
+function retryAfter(run: TenantRun, tenant: LiveTenant, verdict: Verdict, halt?: Halt): Pause | undefined {
   if (halt?.retryInMs !== undefined) {
     return { until: Date.now() + halt.retryInMs, summary: 'Wait for another Helm process' };
   }
@@ -58,19 +69,44 @@ export async function converge(run: TenantRun, before: LiveTenant): Promise<Paus
   if (!halt && unsettled(tenant).length > 0) {
     return run.backOff('Drift', RETRY, 'Repair what has changed again');
   }
-  return verdict.phase === 'Ready'
-    ? undefined
-    : run.backOff('Starting', RECHECK, 'Wait for the virtual cluster');
+  // No watch follows a tenant's own pods.
+  if (verdict.reason === 'FallingAsleep') return run.backOff('Stopping', RETRY, 'Wait for its pods to stop');
+  return verdict.phase === 'Provisioning'
+    ? run.backOff('Starting', RECHECK, 'Wait for the virtual cluster')
+    : undefined;
 }
 
-function reportOn({ ref, access, inventory }: LiveTenant, verdict: Verdict): Report {
-  return { ...verdict, ...access, inventory, observedGeneration: ref.generation };
+/** The timetable is read by the worker's clock, and the timer runs on Temporal's, which may be ahead. */
+const MIN_WAIT_MS = 250;
+
+function nextMoment({ until, overdue, sleep, expiry }: Timetable): Pause | undefined {
+  if (until === undefined || overdue) return undefined;
+  const scheduled = Date.parse(sleep?.nextChange ?? '') === until;
+  return {
+    until: Math.max(until, Date.now() + MIN_WAIT_MS),
+    summary: scheduled ? 'Until its schedule changes' : `Expiry: ${expiry?.stage ?? ''}`,
+  };
 }
 
-/** Nothing is made before the status lists it, so that teardown finds it whatever happens next. */
-async function recordInventory(run: TenantRun, tenant: LiveTenant): Promise<Halt | undefined> {
-  if (!hasUnrecorded(tenant, run.recorded)) return undefined;
-  await run.record({ ...(run.recorded ?? reportOn(tenant, ACCEPTED)), inventory: tenant.inventory });
+const timesOf = ({ sleep, expiry }: Times = {}): Times => ({ sleep, expiry });
+
+function reportOn({ ref, access, inventory, timetable, deletionHeld }: LiveTenant, verdict: Verdict): Report {
+  const said = deletionHeld ? heldBack(verdict) : verdict;
+  return { ...said, ...access, ...timesOf(timetable), inventory, observedGeneration: ref.generation };
+}
+
+/**
+ * Nothing is made before the status lists it, so that teardown finds it whatever happens next. Nor does a tenant sleep,
+ * wake or expire before the status says so.
+ */
+async function recordIntent(run: TenantRun, tenant: LiveTenant): Promise<Halt | undefined> {
+  const times = timesOf(tenant.timetable);
+  if (!hasUnrecorded(tenant, run.recorded) && sameJson(times, timesOf(run.recorded))) return undefined;
+  await run.record({
+    ...(run.recorded ?? reportOn(tenant, ACCEPTED)),
+    ...times,
+    inventory: tenant.inventory,
+  });
   if (!hasUnrecorded(tenant, run.recorded)) return undefined;
   return {
     verdict: failed(
@@ -81,12 +117,21 @@ async function recordInventory(run: TenantRun, tenant: LiveTenant): Promise<Halt
   };
 }
 
+async function expire({ ref, timetable }: LiveTenant): Promise<Halt | undefined> {
+  if (!timetable.overdue) return undefined;
+  const halt = await take(quick('Delete the expired Tenant').deleteExpired(ref), 'ProvisioningFailed');
+  if (!halt) throw new Superseded();
+  return halt;
+}
+
 async function provision(run: TenantRun, tenant: LiveTenant): Promise<Halt | undefined> {
   for (const { name, reason } of unsettled(tenant)) {
     const verdict = obstacle(tenant.parts[name], reason);
     if (verdict) return { verdict };
     const halt =
-      name === 'release' ? await install(run, tenant) : await take(STEPS[name](tenant.ref), reason);
+      name === 'release'
+        ? await install(run, tenant)
+        : await take(STEPS[name](tenant.ref, tenant.timetable), reason);
     if (halt) return halt;
   }
   return undefined;
@@ -147,6 +192,7 @@ async function observeResult(run: TenantRun, before: LiveTenant): Promise<LiveTe
   if (after.state !== 'Live' || after.ref.generation !== before.ref.generation || !after.hasFinalizer) {
     throw new Superseded();
   }
+  if (!sameJson(after.timetable, before.timetable)) throw new Superseded();
   return after;
 }
 

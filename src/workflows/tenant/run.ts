@@ -101,7 +101,7 @@ export class TenantRun extends Loop<Carried> {
     publishDetails({
       Phase: phase,
       Reason: reason,
-      [phase === 'Ready' ? 'Message' : 'Waiting for']: message,
+      [phase === 'Ready' || phase === 'Sleeping' ? 'Message' : 'Waiting for']: message,
       Owner: owner,
       'Next attempt': nextAttemptAt,
       Fault: fault,

@@ -21,7 +21,7 @@ export async function tearDown(run: TenantRun, tenant: DeletingTenant): Promise<
   const { ref, inventory, remains } = tenant;
   const say = (message: string) =>
     run.record({ ...deleting(message), inventory, observedGeneration: ref.generation });
-  await say(run.recorded?.phase === 'Deleting' ? run.recorded.message : 'tearing down');
+  await say(run.recorded?.reason === 'Deleting' ? run.recorded.message : 'tearing down');
 
   for (const remain of remains) {
     const outcome = await REMOVALS[remain](ref).catch((error: unknown) => ({

@@ -102,6 +102,48 @@ spec:
                       description: "Chart values, merged over the operator's: maps merge, lists replace, these win. They can switch isolation off, so treat the right to set them as administrator access to the host."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                deletionProtection:
+                  description: While true, the Tenant cannot be deleted and does not expire.
+                  type: boolean
+                sleep:
+                  description: While true, its control plane and its pods are stopped. Its volumes are kept.
+                  type: boolean
+                sleepSchedule:
+                  description: It sleeps from each time of sleep to the next time of wake.
+                  type: object
+                  properties:
+                    sleep:
+                      type: string
+                      maxLength: 128
+                      description: When it goes to sleep, as five cron fields.
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^\s*(\S+\s+){4}\S+\s*$')
+                          message: must be five cron fields, such as "0 20 * * mon-fri"
+                    wake:
+                      type: string
+                      maxLength: 128
+                      description: When it wakes, as five cron fields.
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^\s*(\S+\s+){4}\S+\s*$')
+                          message: must be five cron fields, such as "0 20 * * mon-fri"
+                    timeZone:
+                      description: Such as Europe/Berlin. Empty means UTC.
+                      type: string
+                      maxLength: 64
+                    awakeUntil:
+                      type: string
+                      description: The schedule does not put it to sleep before this time.
+                      format: date-time
+                  required:
+                    - sleep
+                    - wake
+                expiresAfter:
+                  description: How long after its creation it expires, such as 72h or 30d. It then sleeps for a grace period, and is deleted with its data unless this is raised. Empty means never.
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'(?i)^\s*([0-9]*[.]?[0-9]+\s*[smhd]\s*)*$')
+                      message: must be a duration in days, hours, minutes or seconds, such as 30d or 1h30m
+                  type: string
+                  maxLength: 32
               required:
                 - owner
               description: The virtual cluster that is wanted.
@@ -114,6 +156,7 @@ spec:
                     - Pending
                     - Provisioning
                     - Ready
+                    - Sleeping
                     - Deleting
                     - Failed
                   description: Where the tenant is in its life.
@@ -214,6 +257,51 @@ spec:
                       - kind
                       - name
                   description: What was made for the tenant, written before it is made. Teardown removes what is listed.
+                sleep:
+                  type: object
+                  properties:
+                    cause:
+                      type: string
+                      enum:
+                        - Requested
+                        - Scheduled
+                        - Expired
+                      description: Why it is to be asleep. Absent while it is to be awake.
+                    heldBy:
+                      type: string
+                      description: What keeps it awake, though it should sleep.
+                    nextChange:
+                      type: string
+                      description: When the schedule next puts it to sleep, or wakes it.
+                      format: date-time
+                  description: Set while spec.sleep, a schedule or expiry has a say.
+                expiry:
+                  type: object
+                  properties:
+                    stage:
+                      type: string
+                      enum:
+                        - Ahead
+                        - Near
+                        - Held
+                        - Grace
+                        - Final
+                      description: Near comes shortly before it expires, Grace after that, and Final shortly before its deletion.
+                    expiresAt:
+                      type: string
+                      description: When it expires.
+                      format: date-time
+                    deleteAt:
+                      type: string
+                      description: When the grace ends. It never moves closer.
+                      format: date-time
+                    heldBy:
+                      description: What outranks the expiry.
+                      type: string
+                  required:
+                    - stage
+                    - expiresAt
+                  description: Set with spec.expiresAfter.
               description: What the operator last saw.
           required:
             - spec

@@ -1,0 +1,47 @@
+/** Stops and starts a tenant's control plane, and stops the pods that it has synced to the host. */
+import pLimit from 'p-limit';
+import { metadataOf, Pods } from '../../api/kinds.js';
+import { ANNOTATION } from '../../api/names.js';
+import type { KubeObject } from '../../api/objects.js';
+import type { Outcome, Part } from '../../domain/tenant/observation.js';
+import { podsOf, scalingOf } from '../../domain/tenant/sleep.js';
+import { DONE, type Subject } from './context.js';
+import { snapshot } from './snapshot.js';
+import { surveyRelease, type Survey } from './survey.js';
+
+const DELETIONS_AT_ONCE = 10;
+/** What fits well in one activity. The next pass takes the next ones. */
+const DELETIONS_A_STEP = 500;
+
+async function workOf({ reader, plan, asleep }: Subject, { controlPlane, etcd, installedAsleep }: Survey) {
+  const scalings = [etcd, controlPlane].flatMap((found) => {
+    const scaling = found && scalingOf(found.workload, { asleep, installedAsleep });
+    return scaling ? { ...found, ...scaling } : [];
+  });
+  const listed = asleep ? await reader.list(metadataOf(Pods), { namespace: plan.namespace }) : [];
+  const pods = podsOf(plan.name, listed);
+  // A syncer that still ran would take a pod's going for its end, and delete it in the virtual cluster too.
+  const stopped = scalings.length === 0 && pods.controlPlane.length === 0;
+  const doomed = stopped ? pods.synced.filter(({ metadata }) => !metadata.deletionTimestamp) : [];
+  return { scalings, doomed, running: [...pods.controlPlane, ...pods.synced] };
+}
+
+export async function observeSleep(
+  subject: Subject,
+  survey: Survey,
+): Promise<{ sleep: Part; running: KubeObject[] }> {
+  const { scalings, doomed, running } = await workOf(subject, survey);
+  return { sleep: { state: scalings.length + doomed.length > 0 ? 'Drifted' : 'InSync' }, running };
+}
+
+export async function sleepOrWake(subject: Subject): Promise<Outcome> {
+  const { kube } = subject;
+  const view = snapshot(subject);
+  const { scalings, doomed } = await workOf(view, await surveyRelease(view));
+  for (const { kind, workload, replicas, mark } of scalings) {
+    const annotations = { [ANNOTATION.wakeReplicas]: mark };
+    await kube.patch(kind, workload, { metadata: { annotations }, spec: { replicas } });
+  }
+  await pLimit(DELETIONS_AT_ONCE).map(doomed.slice(0, DELETIONS_A_STEP), (pod) => kube.delete(Pods, pod));
+  return DONE;
+}

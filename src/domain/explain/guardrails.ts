@@ -1,0 +1,91 @@
+/** What a tenant's protection, sleep and expiry add to its explanation. */
+import { SERVICES_NAME } from '../../api/services/names.js';
+import type { LiveTenant, TenantRef, Times } from '../tenant/observation.js';
+import { deadline, patch, rule, type Deadline, type Explanation, type Remedy } from './explanation.js';
+
+type Addition = Partial<Pick<Explanation, 'waitingFor' | 'goals' | 'remedies'>>;
+
+export function tenantDeadlines({ sleep, expiry }: Times = {}): Deadline[] {
+  const at = (time: string | undefined) => Date.parse(time ?? '');
+  const ahead = expiry?.stage === 'Ahead' || expiry?.stage === 'Near';
+  return [
+    ...deadline(sleep?.cause ? 'wakes' : 'goes to sleep', sleep?.heldBy ? undefined : at(sleep?.nextChange)),
+    ...deadline('expires', ahead ? at(expiry.expiresAt) : undefined),
+    ...deadline('is deleted with its data', at(expiry?.deleteAt)),
+  ];
+}
+
+const seePlane = (name: string, { uid }: TenantRef): Remedy => ({
+  rule: name,
+  purpose: 'See what rests on it',
+  command: ['tenure', 'why', `plane/${SERVICES_NAME.plane.of(uid)}`],
+});
+
+const unprotect = (name: string, ref: TenantRef, caution: string): Remedy => ({
+  rule: name,
+  purpose: 'Take its protection off',
+  command: patch('tenant', { name: ref.name }, { spec: { deletionProtection: false } }),
+  caution,
+});
+
+function onDeletion({ deletionHeld, ref }: LiveTenant): Addition {
+  if (!deletionHeld) return {};
+  return {
+    waitingFor: 'spec.deletionProtection to be false, since it has been deleted',
+    goals: [{ title: 'To be torn down', rules: [rule('unprotected', 'it is not protected', 'it is')] }],
+    remedies: [unprotect('unprotected', ref, 'Its virtual cluster and its data are then deleted at once.')],
+  };
+}
+
+function onExpiry({ timetable: { expiry }, ref }: LiveTenant): Addition {
+  if (!expiry || expiry.stage === 'Ahead') return {};
+  const { heldBy, deleteAt, expiresAt } = expiry;
+  if (heldBy) {
+    const remedy = heldBy.includes('spec.deletionProtection')
+      ? unprotect('outranked', ref, 'Once expired, it then sleeps for the grace and is deleted.')
+      : seePlane('outranked', ref);
+    return {
+      goals: [{ title: 'To expire', rules: [rule('outranked', 'nothing outranks its expiry', heldBy)] }],
+      remedies: [{ ...remedy, optional: true }],
+    };
+  }
+  const extend: Remedy = {
+    rule: 'unexpired',
+    purpose: 'Give it another week',
+    command: ['tenure', 'tenant', 'extend', ref.name, '7d'],
+  };
+  if (!deleteAt) return { remedies: [{ ...extend, optional: true }] };
+  return {
+    waitingFor: 'an extension, or the end of its grace',
+    goals: [
+      { title: 'To be kept', rules: [rule('unexpired', 'it has not expired', `it did, at ${expiresAt}`)] },
+    ],
+    remedies: [extend],
+  };
+}
+
+function onSleep({ timetable: { sleep = {} }, ref }: LiveTenant): Addition {
+  if (sleep.heldBy) {
+    return {
+      goals: [{ title: 'To sleep', rules: [rule('no-plane', 'it is no data plane', sleep.heldBy)] }],
+      remedies: [{ ...seePlane('no-plane', ref), optional: true }],
+    };
+  }
+  if (sleep.cause !== 'Requested' && sleep.cause !== 'Scheduled') return {};
+  return {
+    remedies: [
+      { rule: 'sleep', purpose: 'Wake it', command: ['tenure', 'tenant', 'wake', ref.name], optional: true },
+    ],
+  };
+}
+
+/** They come before its readiness, since they may cost its data. */
+export function withGuardrails(seen: LiveTenant, readiness: Addition): Partial<Explanation> {
+  const all = [onDeletion(seen), onExpiry(seen), onSleep(seen), readiness];
+  return {
+    waitingFor: all.find((it) => it.waitingFor)?.waitingFor,
+    goals: all.flatMap(({ goals = [] }) => goals),
+    remedies: all.flatMap(({ remedies = [] }) => remedies),
+    deadlines: tenantDeadlines(seen.timetable),
+  };
+}

@@ -1,0 +1,32 @@
+import type { SleepSchedule } from '../../api/tenant-guardrails.js';
+import { around, isSchedule, tidySchedule, timeZoneOf } from '../cron.js';
+import { given } from './identity.js';
+import { quoted } from './spec.js';
+
+const zoneOf = ({ timeZone }: SleepSchedule) => timeZoneOf(given(timeZone) ?? 'UTC');
+
+export function* scheduleFaults(schedule: SleepSchedule): Generator<string> {
+  for (const field of ['sleep', 'wake'] as const) {
+    if (!isSchedule(tidySchedule(schedule[field]))) {
+      yield `spec.sleepSchedule.${field} ${quoted(schedule[field])} names no time; write five cron fields, like "0 20 * * mon-fri"`;
+    }
+  }
+  if (tidySchedule(schedule.sleep) === tidySchedule(schedule.wake)) {
+    yield 'spec.sleepSchedule.sleep and .wake are the same, so it would never sleep';
+  }
+  if (!zoneOf(schedule)) {
+    yield `spec.sleepSchedule.timeZone ${quoted(schedule.timeZone)} is not a time zone; write it like Europe/Berlin`;
+  }
+}
+
+/**
+ * What a schedule with no fault says at this moment, and until when. That follows from the clock alone, so a time that
+ * passes while no worker runs is not missed. When both times fall together, it wakes.
+ */
+export function scheduleAt(schedule: SleepSchedule, now: number): { asleep: boolean; until: number } {
+  const at = (text: string, time: number) => around(tidySchedule(text), zoneOf(schedule) ?? 'UTC', time);
+  const from = Math.max(now, Date.parse(schedule.awakeUntil ?? '') || 0);
+  const [sleep, wake] = [at(schedule.sleep, from), at(schedule.wake, from)];
+  if (sleep.last <= wake.last) return { asleep: false, until: sleep.next };
+  return from > now ? { asleep: false, until: from } : { asleep: true, until: wake.next };
+}

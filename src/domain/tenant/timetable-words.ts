@@ -1,0 +1,61 @@
+/** What a tenant's status and Events say of its sleep and its expiry. */
+import type { Expiry } from '../../api/tenant-guardrails.js';
+import type { Event } from '../../api/objects.js';
+import type { Times } from './observation.js';
+
+type Notice = Pick<Event, 'type' | 'reason' | 'message'>;
+
+const TO_KEEP = 'raise spec.expiresAfter to keep it';
+
+const WARNINGS: Record<Exclude<Expiry['stage'], 'Ahead'>, string> = {
+  Near: 'ExpiringSoon',
+  Held: 'ExpiryHeld',
+  Grace: 'Expired',
+  Final: 'DeletionSoon',
+};
+
+function describeExpiry({ stage, expiresAt, deleteAt, heldBy = '' }: Expiry): string {
+  if (deleteAt)
+    {return `it expired at ${expiresAt}, and sleeps until it is deleted with its data at ${deleteAt}; ${TO_KEEP}`;}
+  return stage === 'Held'
+    ? `its expiry at ${expiresAt} is held, since ${heldBy}`
+    : `it expires at ${expiresAt}, then sleeps, and is later deleted with its data; ${TO_KEEP}`;
+}
+
+const describeRefusal = (heldBy: string): string => `it is not put to sleep, since ${heldBy}`;
+
+/** What the owner should hear beside "ready" or "asleep". */
+export const caveatsOf = ({ sleep, expiry }: Times): string[] => [
+  ...(sleep?.heldBy ? [describeRefusal(sleep.heldBy)] : []),
+  ...(expiry?.stage === 'Near' || expiry?.stage === 'Held' ? [describeExpiry(expiry)] : []),
+];
+
+export function describeSleep({ sleep, expiry }: Times): string {
+  if (expiry?.deleteAt) return describeExpiry(expiry);
+  return sleep?.cause === 'Scheduled'
+    ? `asleep by its schedule, until ${sleep.nextChange ?? ''}`
+    : 'asleep until spec.sleep is false';
+}
+
+function expiryNotice(before: Expiry | undefined, after: Expiry | undefined): Notice | undefined {
+  if (after && after.stage !== 'Ahead') {
+    const same = before?.stage === after.stage && before.expiresAt === after.expiresAt;
+    return same
+      ? undefined
+      : { type: 'Warning', reason: WARNINGS[after.stage], message: describeExpiry(after) };
+  }
+  if (!before || before.stage === 'Ahead') return undefined;
+  const message = after ? `it now expires at ${after.expiresAt}` : 'it no longer expires';
+  return { type: 'Normal', reason: 'ExpiryExtended', message };
+}
+
+export function noticesOf(before: Times, after: Times): Notice[] {
+  const heldBy = before.sleep?.heldBy ? undefined : after.sleep?.heldBy;
+  const expiry = expiryNotice(before.expiry, after.expiry);
+  return [
+    ...(expiry ? [expiry] : []),
+    ...(heldBy
+      ? [{ type: 'Warning' as const, reason: 'SleepRefused', message: describeRefusal(heldBy) }]
+      : []),
+  ];
+}

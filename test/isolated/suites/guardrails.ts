@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { Definitions, Namespaces, StatefulSets, Tenants } from '../../../src/api/kinds.js';
+import { timestamp } from '../../../src/domain/conditions.js';
+import { freePort } from '../../../src/sandbox/ports.js';
+import { Shell } from '../../support/command.js';
+import type { Rig } from '../../support/isolated.js';
+import { scrape } from '../../support/metrics.js';
+import { nightAround, volumeOf, warningsOf } from '../../support/sleep.js';
+import { inside, namespaceOf, readyOf, until } from '../../support/world.js';
+
+/** It ends by deleting the Tenant CRD. */
+export function guardrails(rig: Rig) {
+  const env = { TENURE_EXPIRY_GRACE: '20s', TENURE_METRICS_ADDRESS: '' };
+
+  test('the timers of a schedule and of a grace outlast a killed worker', async () => {
+    const { world } = rig;
+    env.TENURE_METRICS_ADDRESS = `127.0.0.1:${await freePort()}`;
+    await rig.restartWorker(env);
+    await Promise.all([world.provision('brief'), world.provision('evening')]);
+    const { sleepSchedule } = nightAround(Date.now());
+    const awakeUntil = timestamp(Date.now() + 20_000);
+    await world.change('evening', { sleepSchedule: { ...sleepSchedule, awakeUntil } });
+    await world.change('brief', { expiresAfter: '1s' });
+    const { status } = await until(
+      'the grace',
+      () => world.tenant('brief'),
+      (it) => it.status.expiry?.deleteAt,
+    );
+
+    await rig.killWorker();
+    await rig.startWorker(env);
+    await world.gone('brief');
+    expect(await world.get(Namespaces, { name: namespaceOf('brief') })).toBeUndefined();
+    const warnings = (await warningsOf(world, 'brief')).filter((it) => it !== 'ExpiringSoon');
+    expect([...new Set(warnings)]).toEqual(['Expired', 'DeletionSoon', 'GraceEnded']);
+    const events = await world.events('brief');
+    const eventOf = (reason: string) => events.find((it) => it.reason === reason);
+    expect(eventOf('DeletionSoon')?.message).toContain(status.expiry.deleteAt);
+    expect(eventOf('GraceEnded')?.firstTimestamp).toSatisfy((at) => at >= status.expiry.deleteAt);
+    expect(readyOf(await world.reaches('evening', 'Sleeping')).lastTransitionTime).toSatisfy(
+      (at) => at >= awakeUntil,
+    );
+  });
+
+  test('deleting the CRD leaves a protected tenant running and repaired, until the command that why gives', async () => {
+    const { world } = rig;
+    await world.provision('precious', { deletionProtection: true });
+    const volume = await volumeOf(world, 'precious');
+    const crd = { name: 'tenants.kubespaces.io' };
+    await world.remove(Definitions, crd);
+    const held = await world.reaches(
+      'precious',
+      'Deleting',
+      /deletionProtection holds its teardown.* It is Ready/,
+    );
+    expect([readyOf(held).reason, held.status.kubeconfigSecretRef.name]).toEqual([
+      'DeletionHeld',
+      'vc-precious',
+    ]);
+    await world.gone('evening');
+
+    await world.remove(StatefulSets, inside('precious'));
+    await until(
+      'the repair',
+      () => world.revisions('precious'),
+      (it) => it[2] === 'deployed',
+    );
+    await world.reaches('precious', 'Deleting', /It is Ready/);
+    expect(await volumeOf(world, 'precious')).toBe(volume);
+    await expect
+      .poll(() => scrape(env.TENURE_METRICS_ADDRESS))
+      .toMatchObject({ 'tenure_held_tenants{from=teardown}': 1 });
+
+    await new Shell(world).unblock('tenant/precious');
+    await expect
+      .poll(() => world.kube.ifDefined(Tenants, world.kube.list(Tenants)).then((it) => it ?? []))
+      .toEqual([]);
+    expect(await world.get(Namespaces, { name: namespaceOf('precious') })).toBeUndefined();
+  });
+}
