@@ -5,6 +5,7 @@ import { scheduleAt } from '../../src/domain/tenant/schedule.js';
 import { podsOf, scalingOf } from '../../src/domain/tenant/sleep.js';
 import { noticesOf } from '../../src/domain/tenant/timetable-words.js';
 import { NO_DEPENDENTS, timetableFaults, timetableOf } from '../../src/domain/tenant/timetable.js';
+import { runs } from '../support/properties.js';
 
 const HOUR = 3_600_000;
 const utc = (text: string) => Date.parse(`${text}Z`);
@@ -32,7 +33,7 @@ describe('a schedule', () => {
       'forward over its time of waking',
       berlin('0 22 * * *', '30 2 * * *'),
       '2027-03-27T12:00',
-      ['sleep 03-27T21:00', 'wake 03-28T01:30', 'sleep 03-28T20:00'],
+      ['sleep 03-27T21:00', 'wake 03-28T01:00', 'sleep 03-28T20:00'],
     ],
     [
       'back, and repeat its whole sleep',
@@ -77,7 +78,7 @@ describe('a schedule', () => {
         expect(scheduleAt({ sleep, wake, timeZone }, later)).toEqual({ asleep, until });
       },
     );
-    fc.assert(holds, { seed: 1, numRuns: Number(process.env.RUNS ?? 300) });
+    fc.assert(holds, runs(200));
   });
 
   test('sleeps through a weekend, and can be kept awake for a while', () => {

@@ -15,6 +15,7 @@ import type { Refusals } from '../../domain/service/status.js';
 import { retryingConflicts } from '../../kube/client.js';
 import type { Registrar } from '../plane/context.js';
 import { changeLedger, without } from '../plane/ledger.js';
+import { removeDeployment } from './record.js';
 import { inProject, recordsOf, whileActive, type ServiceRef } from './records.js';
 
 interface Commitment {
@@ -131,7 +132,11 @@ function recordRevision(
   };
   return retryingConflicts(async () => {
     const stored = await kube.get(ServiceDeployments, metadata);
-    if (!stored) return kube.create(ServiceDeployments, { metadata, spec });
+    if (!stored) {
+      await kube.create(ServiceDeployments, { metadata, spec });
+      // If this comes so late that the placement has ended, nothing else would remove it.
+      return removeDeployment(registrar, ref.uid);
+    }
     // Storage never shrinks, so less of it shows a write that has come late.
     const late = bytes(stored.spec.instance.storage) > bytes(instance.storage);
     if (late || stored.spec.serviceGeneration > serviceGeneration) return stored;

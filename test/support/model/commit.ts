@@ -81,11 +81,10 @@ export function* commitService(w: World, service: Service, admitted: Admitted): 
   if (typeof reserved === 'string') return reserved;
   yield 'recordDisposition';
   if (!recordDisposition(w, plane, reserved)) return;
-  const recordedAt = w.now;
   yield 'recordRevision';
-  // A write may come late, but not by the whole retention of its disposition.
-  if (w.now >= recordedAt + w.timers.retentionMs) return;
+  const first = !w.deployments.has(service.uid);
   recordRevision(w, service, admitted);
+  if (first) yield* removeDeployment(w, service.uid);
   return undefined;
 }
 
