@@ -100,6 +100,15 @@ const tenants = {
     chartVersion: scalar('For tenants that name none'),
   }),
   tenants: group({
+    // YAML reads a bare `off` as false.
+    overridesPolicy: z
+      .union([lenient('off|warn|enforce'), z.literal(false)])
+      .describe('[`off`, `warn` or `enforce`](overrides.md); empty means `warn`'),
+    allowedOverrides: z
+      .union([z.string(), z.array(z.string())])
+      .describe(
+        '[The paths that it allows](overrides.md#allowed-paths): a list, or apart by commas; empty means `default`',
+      ),
     api: group({
       domain: text('With the Gateway, turns [API exposure](settings.md#exposure) on'),
       gateway: group({ ...gateway, section: text('Optional: the listener to attach to') }),
@@ -109,6 +118,9 @@ const tenants = {
       domain: text('With the Gateway and the issuer, turns [apps exposure](settings.md#exposure) on'),
       gateway: group(gateway),
       clusterIssuer: text("cert-manager's ClusterIssuer for the wildcard certificates"),
+      listenerSets: flag(
+        'Gives each tenant [a ListenerSet](listener-sets.md), so that there can be more than 64',
+      ),
     }),
     expiryGrace: duration(
       'How long an [expired tenant](guardrails.md#expiry) sleeps before its deletion; empty means `72h`',
@@ -138,7 +150,9 @@ const services = {
   admissionPolicy: group({
     operatorGroups: z
       .array(z.string())
-      .describe('Who may do [what is reserved](planes.md#admission-policies)'),
+      .describe(
+        'Who may do [what is reserved](planes.md#admission-policies), and [exempt a tenant](overrides.md#exempt-a-tenant)',
+      ),
   }),
 };
 

@@ -75,6 +75,8 @@ vcluster:
 
 tenants:
   expiryGrace: ''
+  overridesPolicy: ''
+  allowedOverrides: []
   api:
     domain: ''
     gateway:
@@ -88,6 +90,7 @@ tenants:
       namespace: ''
       name: ''
     clusterIssuer: ''
+    listenerSets: false
 
 registrar:
   enabled: false

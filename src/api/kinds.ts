@@ -72,6 +72,12 @@ export const Tenants = kind<Tenant>('Tenant', 'tenants.kubespaces.io', {
 export const Gateways = kind<k8s.Gateway>('Gateway', 'gateways.gateway.networking.k8s.io', {
   provider: 'Gateway API',
 });
+export const ListenerSets = kind<k8s.ListenerSet>('ListenerSet', 'listenersets.gateway.networking.k8s.io', {
+  provider: 'Gateway API 1.5 or later',
+});
+export const HTTPRoutes = kind<k8s.HTTPRoute>('HTTPRoute', 'httproutes.gateway.networking.k8s.io', {
+  provider: 'Gateway API',
+});
 export const TLSRoutes = kind<k8s.Route>('TLSRoute', 'tlsroutes.gateway.networking.k8s.io', {
   versions: ['v1', 'v1alpha3', 'v1alpha2'],
   provider: 'Gateway API',

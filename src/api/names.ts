@@ -19,10 +19,12 @@ export const ANNOTATION = {
   wakeReplicas: 'tenure/wake-replicas',
   vclusterPaused: 'loft.sh/paused',
   admissionSeen: 'tenure/admission-seen',
+  overridesExempt: 'tenure/overrides-exempt',
 } as const;
 
 export const KUBECONFIG_KEY = 'config';
 export const REFERENCE_GRANT = 'kubespaces-tenant-api';
+export const EXEMPTION_POLICY = 'tenant-overrides-exemption';
 
 /** A name made from another, and the way back from it. */
 export interface NamePattern {
@@ -47,6 +49,7 @@ export const NAME = {
   route: pattern('tenant-api-'),
   certificate: pattern('', '-apps-tls'),
   listener: pattern('t-'),
+  routeCopy: pattern('', '.listener-set'),
   kubeconfig: pattern('vc-'),
   etcd: pattern('', '-etcd'),
   workflow: pattern('tenant/'),

@@ -145,9 +145,32 @@ export interface Listener {
   allowedRoutes?: { namespaces?: { from?: string; selector?: { matchLabels?: Labels } } };
 }
 
-export interface Gateway extends KubeObject {
+export interface LabelSelector {
+  matchLabels?: Labels;
+  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+}
+
+export interface ListenerSet extends KubeObject {
   spec: { listeners: Listener[] };
-  status?: { listeners?: { name: string; conditions?: Condition[] }[] };
+  status?: { conditions?: Condition[]; listeners?: { name: string; conditions?: Condition[] }[] };
+}
+
+export interface Gateway extends ListenerSet {
+  spec: {
+    listeners: Listener[];
+    allowedListeners?: { namespaces?: { from?: string; selector?: LabelSelector } };
+  };
+}
+
+export interface ParentRef extends Ref {
+  group?: string;
+  kind?: string;
+  sectionName?: string;
+  port?: number;
+}
+
+export interface HTTPRoute extends KubeObject {
+  spec: { parentRefs?: ParentRef[] };
 }
 
 export interface Route extends Specified {

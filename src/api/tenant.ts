@@ -62,7 +62,7 @@ const spec = z
           .optional()
           .describe(
             "Chart values, merged over the operator's: maps merge, lists replace, these win. " +
-              'They can switch isolation off, so treat the right to set them as administrator access to the host.',
+              "They can switch isolation off, so the operator's policy may warn of some, or refuse them.",
           ),
       })
       .optional()
@@ -73,8 +73,10 @@ const spec = z
 
 const inventoryEntry = z.object({
   kind: z
-    .enum(['Namespace', 'ReferenceGrant', 'TLSRoute', 'Listener', 'Certificate'])
-    .describe('What it is. A Certificate stands for its Secret too.'),
+    .enum(['Namespace', 'ReferenceGrant', 'TLSRoute', 'Listener', 'ListenerSet', 'Certificate'])
+    .describe(
+      'What it is. A Certificate stands for its Secret too, and a ListenerSet for the copies of routes.',
+    ),
   namespace: z.string().optional().describe('Its namespace; for a Listener, that of its Gateway.'),
   gateway: z.string().optional().describe('The Gateway that carries a Listener.'),
   name: z.string().describe('Its name.'),
@@ -97,6 +99,9 @@ const status = z
       .describe("The kubeconfig's Secret in the tenant's namespace. Set while the virtual cluster serves."),
     apiServerUrl: z.string().describe('The public address of the API server, where API exposure is on.'),
     appsDomain: z.string().describe("The wildcard host of the tenant's apps, where apps exposure is on."),
+    overridesWarning: z
+      .string()
+      .describe('The valuesOverrides that are applied though the policy does not allow them.'),
     observedGeneration: z.int().describe('The metadata.generation that this status is about.'),
     inventory: z
       .array(inventoryEntry)

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { parseDuration } from '../domain/duration.js';
+import { parseAllowed } from '../domain/tenant/overrides-policy.js';
 import { chartVersion, isChartVersion } from '../domain/tenant/spec.js';
 import type { ChartSource } from '../helm/charts.js';
 
@@ -82,6 +83,11 @@ export const hostList = setting(
       .filter(Boolean);
     return hosts.every((host) => matching(HOST, host)) ? hosts : undefined;
   },
+);
+
+export const valuePaths = setting(
+  'paths of chart values apart by commas, such as default, sync.toHost.ingresses.enabled; a path covers all below it, and takes no wildcard or index',
+  parseAllowed,
 );
 
 export const fileContent = setting('the path of a file that can be read', (path) => {

@@ -39,6 +39,8 @@ export const VARIABLES = z.object({
 
   VCLUSTER_CHART_REF: is.chartSource.prefault('oci://ghcr.io/kubespaces-io/charts/vcluster'),
   VCLUSTER_CHART_VERSION: is.version.prefault('0.35.2'),
+  TENURE_OVERRIDES_POLICY: is.oneOf('off', 'warn', 'enforce').prefault('warn'),
+  TENURE_ALLOWED_OVERRIDES: is.valuePaths.prefault('default'),
 
   KUBESPACES_GATEWAY_NAMESPACE: is.namespaceName.optional(),
   KUBESPACES_GATEWAY_NAME: is.objectName.optional(),
@@ -50,6 +52,7 @@ export const VARIABLES = z.object({
   KUBESPACES_APPS_GATEWAY_NAME: is.objectName.optional(),
   KUBESPACES_APPS_DOMAIN: is.domain.optional(),
   KUBESPACES_APPS_CLUSTER_ISSUER: is.objectName.optional(),
+  TENURE_APPS_LISTENER_SETS: is.flag.prefault('false'),
 
   SERVICES_REGISTRAR: is.flag.prefault('false'),
   SERVICES_REVOCATION_GRACE: is.duration('0s', '3650d').prefault('72h'),
@@ -170,6 +173,10 @@ function platformOf(env: Variables): Platform {
     namespace: env.TENURE_NAMESPACE,
     hubNamespace: env.SERVICES_HUB_NAMESPACE,
     expiryGraceMs: env.TENURE_EXPIRY_GRACE,
+    overridesPolicy:
+      env.TENURE_OVERRIDES_POLICY === 'off'
+        ? undefined
+        : { enforced: env.TENURE_OVERRIDES_POLICY === 'enforce', allowed: env.TENURE_ALLOWED_OVERRIDES },
     api: api && {
       gateway: api,
       domain: env.KUBESPACES_API_DOMAIN ?? '',
@@ -180,6 +187,7 @@ function platformOf(env: Variables): Platform {
       gateway: apps,
       domain: env.KUBESPACES_APPS_DOMAIN ?? '',
       clusterIssuer: env.KUBESPACES_APPS_CLUSTER_ISSUER ?? '',
+      listenerSets: env.TENURE_APPS_LISTENER_SETS,
     },
   };
 }

@@ -19,8 +19,8 @@ export const EXPOSURE_VALUES = {
   },
 };
 
-function gateway(name: string, listener: Listener): Draft<Gateway> {
-  const spec = { gatewayClassName: 'sandbox', listeners: [listener] };
+function gateway(name: string, listener: Listener, more?: Partial<Gateway['spec']>): Draft<Gateway> {
+  const spec = { gatewayClassName: 'sandbox', listeners: [listener], ...more };
   return { metadata: { namespace: GATEWAY_NAMESPACE, name }, spec };
 }
 
@@ -29,7 +29,11 @@ export async function createGateways(kube: Kube): Promise<void> {
   await kube.put(Namespaces, { metadata: { name: GATEWAY_NAMESPACE } });
   for (const draft of [
     gateway('api', { name: 'passthrough', port: 443, protocol: 'TLS', tls: { mode: 'Passthrough' } }),
-    gateway('apps', { name: 'http', port: 80, protocol: 'HTTP' }),
+    gateway(
+      'apps',
+      { name: 'http', port: 80, protocol: 'HTTP' },
+      { allowedListeners: { namespaces: { from: 'Same' } } },
+    ),
   ]) {
     if (!(await kube.get(Gateways, draft.metadata))) await kube.create(Gateways, draft);
   }

@@ -7,6 +7,8 @@ import {
   Certificates,
   Definitions,
   Gateways,
+  HTTPRoutes,
+  ListenerSets,
   ReferenceGrants,
   resourceName,
   TLSRoutes,
@@ -50,8 +52,8 @@ interface ThirdParty {
   version: string;
   spec?: object;
   scope?: 'Cluster' | 'Namespaced';
-  /** The real CRD, below the upstream folder. */
-  file: string;
+  /** The real CRD, if the upstream folder has it. */
+  file?: string;
 }
 
 /** `older` names a release in the folder of older ones. */
@@ -81,6 +83,8 @@ function exposureDefinitions(release: GatewayApiRelease): ThirdParty[] {
     older ? entry(kind, olderVersion, 'v1.3.0') : entry(kind, 'v1');
   return [
     { ...gatewayApi(Gateways, 'v1'), spec: GATEWAY_SPEC },
+    ...(older ? [] : [{ ...entry(ListenerSets, 'v1'), spec: GATEWAY_SPEC }]),
+    { kind: HTTPRoutes, version: 'v1' },
     gatewayApi(TLSRoutes, 'v1alpha2'),
     gatewayApi(ReferenceGrants, 'v1beta1'),
     entry(Certificates, 'v1'),
@@ -92,7 +96,7 @@ export function minimalDefinition({
   version,
   spec = ANYTHING,
   scope = 'Namespaced',
-}: Omit<ThirdParty, 'file'>): Draft<Specified> {
+}: ThirdParty): Draft<Specified> {
   const openAPIV3Schema = { type: 'object', properties: { spec, status: ANYTHING } };
   return {
     metadata: {
@@ -145,9 +149,10 @@ export async function installThirdParty(
 
 /** Installs the real CRD if there is a folder of them, else a minimal one. */
 export async function define(kube: Kube, which: ThirdParty, upstream: string | undefined): Promise<void> {
-  const { metadata, spec } = upstream
-    ? (parse(await readFile(join(upstream, which.file), 'utf8'), { uniqueKeys: false }) as Draft<Specified>)
-    : minimalDefinition(which);
+  const { metadata, spec } =
+    upstream && which.file
+      ? (parse(await readFile(join(upstream, which.file), 'utf8'), { uniqueKeys: false }) as Draft<Specified>)
+      : minimalDefinition(which);
   await kube.put(Definitions, { metadata, spec });
   await untilServed(kube, { ...which.kind, versions: [which.version] });
 }

@@ -2,7 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { ownStack } from '../support/isolated.js';
 import { isWrite } from '../support/proxy.js';
 import { until } from '../support/world.js';
+import { enforcedOverrides } from './suites/enforced-overrides.js';
 import { gatewayChanges } from './suites/gateway-changes.js';
+import { listenerSets } from './suites/listener-sets.js';
 import { takeover } from './suites/takeover.js';
 import { ALL } from '../support/tiers.js';
 
@@ -35,9 +37,13 @@ test('an idle tenant costs no write and no Helm process: not at rest, nor after 
   await world.settle('idle');
   expect(proxy.calls.filter((call) => isWrite(call) || call.byHelm)).toEqual([]);
   expect(await world.revisions('idle')).toEqual({ 1: 'deployed' });
+  // One of its overrides is outside the policy.
+  expect((await world.events('idle')).filter(({ type }) => type === 'Warning')).toHaveLength(1);
   await world.delete('idle');
 });
 
+describe('when the policy for overrides is enforced', () => enforcedOverrides(rig));
+describe('with a ListenerSet for each tenant', () => listenerSets(rig));
 describe.runIf(ALL)('when the gateway settings change', () => gatewayChanges(rig));
 // Last, since it installs the chart anew.
 describe('taking over from the KubeSpaces operator', () => takeover(rig));

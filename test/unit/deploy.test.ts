@@ -64,12 +64,15 @@ test('values as people type them become settings that the worker takes', async (
     image: {tag: 20250101}
     logLevel: ' DEBUG'
     podLabels: {cost-centre: 42}
+    tenants: {overridesPolicy: off, allowedOverrides: [default, 'a.b\\.c:raw'], apps: {listenerSets: true}}
     temporal: {namespace: 7, tls: {enabled: false}}
     registrar: {enabled: true, revocationGrace: 0, retention: 1d 12h, allowedServerHosts: [a.test, b.test]}
     extraEnv: [{name: TEMPORAL_ADDRESS, value: 'elsewhere:7233'}]`);
   expect(pod.spec.containers[0].image).toBe('tenure:20250101');
   expect(pod.spec.containers[0].env).toHaveLength(Object.keys(env).length);
+  expect(env.TENURE_APPS_LISTENER_SETS).toBe('true');
   expect(pod.metadata.labels['cost-centre']).toBe('42');
+  expect([env.TENURE_OVERRIDES_POLICY, env.TENURE_ALLOWED_OVERRIDES]).toEqual(['off', 'default,a.b\\.c:raw']);
   expect(parseSettings({ ...env, KUBERNETES_SERVICE_HOST: 'in a pod' })).toMatchObject({
     logLevel: 'debug',
     metricsAddress: { port: 9090 },
@@ -91,6 +94,7 @@ test.for([
   ['replicaCount: 3', /replicaCount/],
   ['helm: {timeout: 30}', /helm.timeout/],
   ['temporal: {address: "https://temporal:7233"}', /temporal.address/],
+  ['tenants: {overridesPolicy: on}', /tenants.overridesPolicy/],
   ['tenants: {apps: {domain: example.com}}', /tenants.apps is set in part/],
   ['tenants: {api: {gateway: {section: tls}}}', /tenants.api is set in part/],
   ['temporal: {devServer: {enabled: true}, apiKey: {secretName: key}}', /devServer has no TLS/],

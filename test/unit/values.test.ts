@@ -72,7 +72,7 @@ test.skipIf(!upstream)(
     const platform = {
       namespace: 'tenure',
       api: { gateway, domain: 'x.test' },
-      apps: { gateway, domain: 'x.test', clusterIssuer: 'ca' },
+      apps: { gateway, domain: 'x.test', clusterIssuer: 'ca', listenerSets: true },
     };
     const tenant: any = {
       metadata: { name: 'acme', uid: 'u' },

@@ -23,6 +23,8 @@
 {{- define "tenure.settings" -}}
 {{- $api := .Values.tenants.api }}
 {{- $apps := .Values.tenants.apps }}
+{{- /* YAML reads a bare off as false. */}}
+{{- $overridesPolicy := kindIs "bool" .Values.tenants.overridesPolicy | ternary "off" .Values.tenants.overridesPolicy }}
 {{- $registrar := .Values.registrar }}
 {{- $temporal := .Values.temporal }}
 {{- $all := dict
@@ -40,6 +42,8 @@
   "TENURE_EXPIRY_GRACE" .Values.tenants.expiryGrace
   "VCLUSTER_CHART_REF" .Values.vcluster.chartRef
   "VCLUSTER_CHART_VERSION" .Values.vcluster.chartVersion
+  "TENURE_OVERRIDES_POLICY" $overridesPolicy
+  "TENURE_ALLOWED_OVERRIDES" (join "," .Values.tenants.allowedOverrides)
   "KUBESPACES_API_DOMAIN" $api.domain
   "KUBESPACES_GATEWAY_NAMESPACE" $api.gateway.namespace
   "KUBESPACES_GATEWAY_NAME" $api.gateway.name
@@ -49,6 +53,7 @@
   "KUBESPACES_APPS_GATEWAY_NAMESPACE" $apps.gateway.namespace
   "KUBESPACES_APPS_GATEWAY_NAME" $apps.gateway.name
   "KUBESPACES_APPS_CLUSTER_ISSUER" $apps.clusterIssuer
+  "TENURE_APPS_LISTENER_SETS" ($apps.listenerSets | default "")
   "SERVICES_REGISTRAR" ($registrar.enabled | default "")
   "SERVICES_REVOCATION_GRACE" $registrar.revocationGrace
   "SERVICES_RECEIPT_WINDOW" $registrar.receiptWindow

@@ -31,6 +31,25 @@ spec:
   {{- end }}
 {{- end }}
 
+{{- include "tenure.policy" (dict "root" . "isOperator" $isOperator "name" "tenant-overrides-exemption") }}
+  matchConstraints:
+    resourceRules:
+      - { apiGroups: [kubespaces.io], apiVersions: ['*'], resources: [tenants], operations: [CREATE, UPDATE] }
+  variables:
+    - { name: exemption, expression: "object.metadata.?annotations[?'tenure/overrides-exempt']" }
+  validations:
+    {{- /* Anyone may give an exemption up, since the policy then applies again. */}}
+    - expression: >-
+        !variables.exemption.hasValue() ||
+        (oldObject != null && variables.exemption == oldObject.metadata.?annotations[?'tenure/overrides-exempt'])
+      reason: Forbidden
+      message: {{ printf "setting the annotation tenure/overrides-exempt %s" $reserved | quote }}
+    - expression: >-
+        !variables.exemption.hasValue() || oldObject == null ||
+        object.spec.?vcluster.?valuesOverrides == oldObject.spec.?vcluster.?valuesOverrides
+      reason: Forbidden
+      message: {{ printf "while a Tenant has the annotation tenure/overrides-exempt, changing its valuesOverrides %s" $reserved | quote }}
+
 {{- include "tenure.policy" (dict "root" . "isOperator" $isOperator "name" "reserve-service-selection-labels") }}
   matchConstraints:
     resourceRules:

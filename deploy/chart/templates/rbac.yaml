@@ -33,6 +33,9 @@ rules:
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gateways]
     verbs: [get, list, watch, patch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [listenersets, httproutes]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [cert-manager.io]
     resources: [certificates]
     verbs: [get, list, watch, create, update, delete]
@@ -41,6 +44,8 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames:
       - gateways.gateway.networking.k8s.io
+      - listenersets.gateway.networking.k8s.io
+      - httproutes.gateway.networking.k8s.io
       - tlsroutes.gateway.networking.k8s.io
       - referencegrants.gateway.networking.k8s.io
       - certificates.cert-manager.io
@@ -92,9 +97,6 @@ rules:
     verbs: [list, watch]
   - apiGroups: ['']
     resources: [persistentvolumeclaims]
-    verbs: [list]
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [httproutes]
     verbs: [list]
   - apiGroups: ['']
     resources: [events]

@@ -2,6 +2,7 @@
 import {
   Certificates,
   Gateways,
+  ListenerSets,
   metadataOf,
   Namespaces,
   ReferenceGrants,
@@ -22,6 +23,7 @@ import {
   servesOnly,
 } from '../../domain/tenant/ownership.js';
 import type { Subject } from './context.js';
+import { surveyCopies } from './route-copies.js';
 
 const ABSENT: Holding = { state: 'Absent' };
 
@@ -29,6 +31,7 @@ export const KINDS: Record<Exclude<InventoryEntry['kind'], 'Listener'>, Kind> = 
   Namespace: Namespaces,
   ReferenceGrant: ReferenceGrants,
   TLSRoute: TLSRoutes,
+  ListenerSet: ListenerSets,
   Certificate: Certificates,
 };
 
@@ -92,11 +95,19 @@ async function holdingOfCertificate(subject: Subject, entry: InventoryEntry): Pr
     : { state: 'Foreign', message: foreignMessage(plan, 'Secret', secret) };
 }
 
+async function holdingOfListenerSet(subject: Subject, entry: InventoryEntry): Promise<Holding> {
+  const holding = holdingOfObject(subject, entry, await subject.reader.getIfDefined(ListenerSets, entry));
+  if (holding.state === 'Own' || subject.plan.apps?.listenerSet) return holding;
+  return (await surveyCopies(subject)).length > 0 ? { state: 'Own' } : holding;
+}
+
 export async function holdingOf(subject: Subject, entry: InventoryEntry): Promise<Holding> {
   const { reader } = subject;
   switch (entry.kind) {
     case 'Listener':
       return holdingOfListener(subject, entry, await reader.getIfDefined(Gateways, gatewayOf(entry)));
+    case 'ListenerSet':
+      return holdingOfListenerSet(subject, entry);
     case 'Certificate':
       return holdingOfCertificate(subject, entry);
     case 'Namespace':

@@ -1,8 +1,9 @@
-import { Gateways, TLSRoutes } from '../../api/kinds.js';
+import { Gateways, ListenerSets, TLSRoutes } from '../../api/kinds.js';
 import { pathOf } from '../../api/names.js';
+import type { Gateway } from '../../api/objects.js';
 import type { InventoryEntry } from '../../api/tenant.js';
 import { sameJson } from '../../domain/json.js';
-import type { Planned } from '../../domain/tenant/blueprint.js';
+import type { AppsPlan, Planned } from '../../domain/tenant/blueprint.js';
 import { driftOf, namespaceRepair, type Drift } from '../../domain/tenant/drift.js';
 import {
   apiGatewayFault,
@@ -13,10 +14,13 @@ import {
   routeOpinion,
   type Opinion,
 } from '../../domain/tenant/gateway.js';
+import { listenerSetOpinion } from '../../domain/tenant/listener-set.js';
 import type { Health, Part } from '../../domain/tenant/observation.js';
 import { plain } from '../../domain/text.js';
 import type { Subject } from './context.js';
 import { holdingOf, ownNamespace, plannedEntry } from './holdings.js';
+import { listenerSetsFault } from './listener-set.js';
+import { surveyCopies } from './route-copies.js';
 
 const IN_SYNC: Part = { state: 'InSync' };
 
@@ -60,11 +64,22 @@ export async function apiPart(subject: Subject): Promise<Part> {
   return (await foreign(subject, 'TLSRoute')) ?? together(route.state, grant.state);
 }
 
+async function listenerSetPart(subject: Subject, gateway: Gateway, planned: Planned[]): Promise<Part> {
+  const fault = await listenerSetsFault(subject.kube, gateway);
+  if (fault) return blocked(fault);
+  const taken = (await foreign(subject, 'ListenerSet')) ?? (await foreign(subject, 'Certificate'));
+  if (taken) return taken;
+  const parts = await Promise.all(planned.map((it) => objectPart(subject, it)));
+  const { length } = await surveyCopies(subject);
+  return together(...parts.map(({ state }) => state), length > 0 ? 'Drifted' : 'InSync');
+}
+
 export async function appsPart(subject: Subject): Promise<Part> {
   const { apps } = subject.plan;
   if (!apps) return IN_SYNC;
   const gateway = await subject.reader.getIfDefined(Gateways, apps.gateway);
   if (!gateway) return requireGateways(subject).then(() => blocked(missingAppsGateway(apps.gateway)));
+  if (apps.listenerSet) return listenerSetPart(subject, gateway, [apps.listenerSet, apps.certificate]);
   const taken = (await foreign(subject, 'Listener')) ?? (await foreign(subject, 'Certificate'));
   if (taken) return taken;
   const listener = listenerOf(gateway, apps.listener.name);
@@ -75,15 +90,23 @@ export async function appsPart(subject: Subject): Promise<Part> {
   return together(sameJson(listener, apps.listener) ? 'InSync' : 'Drifted', certificate.state);
 }
 
+async function appsOpinion({ reader, tenant }: Subject, apps: AppsPlan): Promise<Opinion> {
+  if (!apps.listenerSet) {
+    return listenerOpinion((await reader.getIfDefined(Gateways, apps.gateway)) ?? {}, apps.listener.name);
+  }
+  // It conflicts with the listener that it replaces, until that is gone.
+  if (tenant.status?.inventory?.some(({ kind }) => kind === 'Listener')) return {};
+  const set = await reader.getIfDefined(ListenerSets, apps.listenerSet);
+  return set ? listenerSetOpinion(set) : {};
+}
+
 /**
  * The control plane's health, with what the Gateways' controllers say. They hold up no step, since a route cannot
  * resolve before Helm has made its Service, and a certificate may take minutes to be issued.
  */
-export async function gatewayOpinions(
-  { plan: { api, apps }, reader }: Subject,
-  health: Health,
-): Promise<Health> {
-  const route = api && (await reader.getIfDefined(TLSRoutes, api.route));
+export async function gatewayOpinions(subject: Subject, health: Health): Promise<Health> {
+  const { api, apps } = subject.plan;
+  const route = api && (await subject.reader.getIfDefined(TLSRoutes, api.route));
   const ofRoute: Opinion = route ? routeOpinion(route, api.gateway.name) : {};
   const routeFault = ofRoute.rejected ?? (health.state === 'Serving' ? ofRoute.unresolved : undefined);
   if (api && routeFault) {
@@ -91,11 +114,10 @@ export async function gatewayOpinions(
     return { state: 'Failing', reason: 'NetworkingFailed', message: plain(message) };
   }
 
-  const gateway = apps && (await reader.getIfDefined(Gateways, apps.gateway));
-  if (!gateway) return health;
-  const { rejected, unresolved } = listenerOpinion(gateway, apps.listener.name);
+  if (!apps) return health;
+  const { rejected, unresolved } = await appsOpinion(subject, apps);
   if (rejected) {
-    const message = `Gateway ${pathOf(apps.gateway)} rejects listener ${apps.listener.name} (${rejected})`;
+    const message = `Gateway ${pathOf(apps.gateway)} rejects ${apps.listenerSet?.kind.kind ?? 'listener'} ${apps.listener.name} (${rejected})`;
     return { state: 'Failing', reason: 'AppsNetworkingFailed', message: plain(message) };
   }
   return unresolved && health.state === 'Serving'

@@ -12,6 +12,7 @@ import {
   type TenantRef,
   type Timetable,
 } from '../../domain/tenant/observation.js';
+import { breachOf } from '../../domain/tenant/overrides-policy.js';
 import { isDeletionHeld, isEnding } from '../../domain/tenant/protection.js';
 import { overridesFaults, resourceFaults, versionFaults } from '../../domain/tenant/spec.js';
 import { reportIn } from '../../domain/tenant/status.js';
@@ -92,6 +93,8 @@ async function observeLive(subject: Subject, timetable: Timetable): Promise<Live
     orUnreadable(observeControlPlane(readable, timetable), unobserved),
   ]);
   const { release, sleep, pods, releaseDigest, kubeconfigSecretRef } = controlPlane;
+  const breach = breachOf(tenant, subject.platform.overridesPolicy);
+  const refused = breach?.state === 'Refused' ? [breach.message] : [];
   const former = items.some(({ planned, holding }) => !planned && mayRemain(holding));
   return {
     state: 'Live',
@@ -103,13 +106,14 @@ async function observeLive(subject: Subject, timetable: Timetable): Promise<Live
       limitRange,
       api,
       apps,
-      release: invalid(versionFaults(spec)) ?? badOverrides ?? release,
+      release: invalid(versionFaults(spec)) ?? badOverrides ?? invalid(refused) ?? release,
       pods: pods ?? { state: 'InSync' },
       formerExposure: { state: former ? 'Surplus' : 'InSync' },
     },
     timetable,
     deletionHeld: isDeletionHeld(tenant),
     releaseDigest,
+    breach,
     health: await orUnreadable(gatewayOpinions(subject, controlPlane.health), () => controlPlane.health),
     access: {
       kubeconfigSecretRef,

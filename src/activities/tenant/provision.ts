@@ -20,6 +20,7 @@ import {
   plannedEntry,
   refuseForeign,
 } from './holdings.js';
+import { repairCopies, surveyCopies } from './route-copies.js';
 import { snapshot } from './snapshot.js';
 import { surveyRelease } from './survey.js';
 
@@ -85,6 +86,13 @@ export async function exposeApi(subject: Subject): Promise<Outcome> {
   return DONE;
 }
 
+async function exposeByListenerSet(view: Subject, planned: Planned): Promise<Outcome> {
+  refuseForeign(await holdingOf(view, plannedEntry(view, 'ListenerSet')));
+  await converge(view, planned, await view.reader.getIfDefined(planned.kind, planned));
+  await repairCopies(view, await surveyCopies(view));
+  return DONE;
+}
+
 /** The Certificate comes first: on an annotated Gateway, cert-manager would make one of its own for the listener. */
 export async function exposeApps(subject: Subject): Promise<Outcome> {
   const { apps } = subject.plan;
@@ -93,6 +101,7 @@ export async function exposeApps(subject: Subject): Promise<Outcome> {
   const view = snapshot(subject);
   refuseForeign(await holdingOf(view, plannedEntry(subject, 'Certificate')));
   await converge(subject, certificate, await view.reader.getIfDefined(certificate.kind, certificate));
+  if (apps.listenerSet) return exposeByListenerSet(view, apps.listenerSet);
 
   const entry = plannedEntry(subject, 'Listener');
   let changed: KubeObject | undefined;

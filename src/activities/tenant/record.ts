@@ -66,6 +66,14 @@ export function recordStatus(clients: Clients, seen: Seen, report: Report): Prom
         message: report.message,
       });
     }
+    const warning = written.status?.overridesWarning;
+    if (warning && warning !== tenant.status?.overridesWarning) {
+      await announce({ ...clients, tenant }, `overrides.${seen.resourceVersion}`, {
+        type: 'Warning',
+        reason: 'OverridesNotAllowed',
+        message: warning,
+      });
+    }
     return written;
   });
 }

@@ -5,6 +5,7 @@ import { InvalidSpec, Refusal } from '../../domain/refusal.js';
 import { chartValues } from '../../domain/tenant/chart-values.js';
 import { labelsOf } from '../../domain/tenant/identity.js';
 import type { Outcome, TenantRef } from '../../domain/tenant/observation.js';
+import { breachOf } from '../../domain/tenant/overrides-policy.js';
 import { isLocked, type ReleaseContent } from '../../domain/tenant/release.js';
 import { chartVersion } from '../../domain/tenant/spec.js';
 import { messageOf, some } from '../../domain/text.js';
@@ -107,9 +108,12 @@ export function installVCluster(clients: Clients, ref: TenantRef): Promise<Outco
       );
     }
     // Teardown takes the claim too, so a Tenant that is not being deleted now cannot be torn down under Helm.
-    return underClaim(subject, async (options) =>
-      (await current(clients, ref)) ? upgrade(snapshot(subject), chart, options) : SUPERSEDED,
-    );
+    return underClaim(subject, async (options) => {
+      const tenant = await current(clients, ref);
+      // An exemption can be withdrawn within a generation.
+      const wanted = tenant && breachOf(tenant, clients.platform.overridesPolicy)?.state !== 'Refused';
+      return wanted ? upgrade(snapshot(subject), chart, options) : SUPERSEDED;
+    });
   });
 }
 

@@ -20,6 +20,7 @@ import { releaseOf } from './survey.js';
 export const STAGE_OF: Record<InventoryEntry['kind'], Remain> = {
   TLSRoute: 'exposure',
   Listener: 'exposure',
+  ListenerSet: 'exposure',
   Certificate: 'certificate',
   ReferenceGrant: 'namespace',
   Namespace: 'namespace',

@@ -19,6 +19,7 @@ import {
   ownNamespace,
 } from './holdings.js';
 import { rolesOf, STAGE_OF } from './remains.js';
+import { repairCopies, surveyCopies } from './route-copies.js';
 import { snapshot } from './snapshot.js';
 
 /** Says what is still there afterwards, if anything is. */
@@ -56,6 +57,9 @@ async function removeCertificate(subject: Subject, entry: InventoryEntry): Remov
 async function removeEntry(subject: Subject, entry: InventoryEntry): Removal {
   if (entry.kind === 'Listener') return removeListener(subject, entry);
   if (entry.kind === 'Certificate') return removeCertificate(subject, entry);
+  if (entry.kind === 'ListenerSet' && !subject.plan.apps?.listenerSet) {
+    await repairCopies(subject, await surveyCopies(snapshot(subject)));
+  }
   const kind = KINDS[entry.kind];
   const object = await snapshot(subject).reader.getIfDefined(kind, entry);
   return object && holdingOfObject(subject, entry, object).state === 'Own'

@@ -1,4 +1,5 @@
 /** The checks that need only Kubernetes. */
+import { listenerSetsFault } from '../../activities/tenant/listener-set.js';
 import { definitionOf, type Resource } from '../../api/definition.js';
 import {
   Certificates,
@@ -6,6 +7,7 @@ import {
   ClusterRoles,
   Definitions,
   Gateways,
+  ListenerSets,
   metadataOf,
   Namespaces,
   ReferenceGrants,
@@ -18,7 +20,7 @@ import {
   type Kind,
 } from '../../api/kinds.js';
 import { LABEL, pathOf } from '../../api/names.js';
-import type { Condition, Gateway } from '../../api/objects.js';
+import type { Gateway } from '../../api/objects.js';
 import { RESOURCES } from '../../api/resources.js';
 import {
   CapiClusters,
@@ -36,7 +38,7 @@ import { apiGatewayFault, MAX_LISTENERS, missingAppsGateway } from '../../domain
 import { some } from '../../domain/text.js';
 import type { Kube } from '../../kube/client.js';
 import { UnservedError } from '../../kube/errors.js';
-import { failed, ok, skipped, warning, type Check } from './finding.js';
+import { failed, ok, skipped, warning, type Check, type Finding } from './finding.js';
 
 /** The paths of the fields that a schema declares. */
 function fieldsOf(schema: unknown, at = ''): string[] {
@@ -77,6 +79,7 @@ export const definitions: Check = async ({ session: { kube }, installation: { se
   const foreign = new Set<Kind>([
     ...(platform.api ? [Gateways, TLSRoutes, ReferenceGrants] : []),
     ...(platform.apps ? [Gateways, Certificates] : []),
+    ...(platform.apps?.listenerSets ? [ListenerSets] : []),
     ...(registrar.enabled ? [KdcClusters, CapiClusters, KamajiControlPlanes, TenantControlPlanes] : []),
   ]);
   const [own, others] = await Promise.all([
@@ -94,7 +97,7 @@ export const definitions: Check = async ({ session: { kube }, installation: { se
 };
 
 function unprogrammed(gateway: Gateway | undefined): string | undefined {
-  const conditions = valueAt(gateway, 'status.conditions') as Condition[] | undefined;
+  const conditions = gateway?.status?.conditions;
   const refusal =
     findCondition(conditions, 'Accepted', 'False') ?? findCondition(conditions, 'Programmed', 'False');
   return (
@@ -105,6 +108,20 @@ function unprogrammed(gateway: Gateway | undefined): string | undefined {
 /** So few free listeners are worth a warning. */
 const FEW_LISTENERS = 4;
 
+function roomForListeners({ metadata, spec }: Gateway): Finding {
+  const free = MAX_LISTENERS - spec.listeners.length;
+  return (free < FEW_LISTENERS ? warning : ok)(
+    `${pathOf(metadata)} has room for ${counted(free, 'more tenant')}`,
+  );
+}
+
+const roomForSets = ({ metadata, spec }: Gateway): Finding =>
+  spec.allowedListeners?.namespaces?.from === 'All'
+    ? warning(
+        `${pathOf(metadata)} takes ListenerSets from every namespace, and any of them can claim a tenant's hosts; allow Same`,
+      )
+    : ok(`${pathOf(metadata)} takes a ListenerSet for each tenant`);
+
 export const gateways: Check = async ({ session: { kube }, installation: { settings } }) => {
   const { api, apps } = settings.platform;
   if (!api && !apps) return skipped('no exposure is set up');
@@ -114,15 +131,13 @@ export const gateways: Check = async ({ session: { kube }, installation: { setti
   const faults = [
     api && apiGatewayFault(api, forApi),
     apps && !forApps ? missingAppsGateway(apps.gateway) : undefined,
+    apps?.listenerSets && forApps ? await listenerSetsFault(kube, forApps) : undefined,
     ...[forApi, forApps].map(unprogrammed),
   ].flatMap((fault) => fault ?? []);
   if (faults.length > 0) return failed(some(faults));
-  const free = MAX_LISTENERS - (forApps?.spec.listeners.length ?? 0);
-  const said = [
-    api && `${pathOf(api.gateway)} exists`,
-    apps && `${pathOf(apps.gateway)} has room for ${counted(free, 'more tenant')}`,
-  ];
-  return (free < FEW_LISTENERS ? warning : ok)(said.filter(Boolean).join(', and '));
+  const room = forApps && (apps?.listenerSets ? roomForSets : roomForListeners)(forApps);
+  const said = [api && `${pathOf(api.gateway)} exists`, room?.message];
+  return { state: room?.state ?? 'ok', message: said.filter(Boolean).join(', and ') };
 };
 
 const OFF = skipped('the registrar is off');
@@ -160,7 +175,7 @@ export const leftovers: Check = async ({ session: { kube }, installation: { sett
   // Before and after, so that a Tenant that comes or goes meanwhile still accounts for its objects.
   const before = await kube.list(metadataOf(Tenants));
   const [labelled, roles, namespaces, appsGateway] = await Promise.all([
-    all([TLSRoutes, Certificates, Secrets, Namespaces], LABEL.tenantUid),
+    all([TLSRoutes, ListenerSets, Certificates, Secrets, Namespaces], LABEL.tenantUid),
     all([ClusterRoleBindings, ClusterRoles, RoleBindings, Roles], `${LABEL.managedBy}=Helm`),
     kube.list(metadataOf(Namespaces)),
     apps && kube.getIfDefined(Gateways, apps.gateway),

@@ -24,6 +24,7 @@ import {
   type Remedy,
 } from './explanation.js';
 import { withGuardrails } from './guardrails.js';
+import { withBreach } from './overrides.js';
 
 /** An object that is being deleted, and has not gone. */
 export interface Holder extends Ref {
@@ -236,7 +237,7 @@ export function explainTenant({ seen, namespace, holders }: TenantCase): Explana
   const { phase = 'Pending', reason, message } = seen.recorded ?? {};
   const found =
     seen.state === 'Live'
-      ? withGuardrails(seen, explainLive(seen, namespace))
+      ? withBreach(seen, withGuardrails(seen, explainLive(seen, namespace)))
       : explainDeleting(seen, holders);
   return {
     ...{ subject: `tenant/${seen.ref.name}`, phase, reason, message },

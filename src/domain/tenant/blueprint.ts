@@ -1,7 +1,9 @@
 /** Every object that a tenant should have. Specs spell out the API server's defaults, so that they compare equal. */
 import {
   Certificates,
+  Gateways,
   LimitRanges,
+  ListenerSets,
   ReferenceGrants,
   ResourceQuotas,
   TLSRoutes,
@@ -33,6 +35,8 @@ export interface AppsPlan extends AppsExposure {
   host: string;
   certificate: Planned;
   listener: Listener;
+  /** What carries the listener, if the Gateway does not. */
+  listenerSet?: Planned;
 }
 
 export interface Blueprint extends Identity {
@@ -74,7 +78,7 @@ export function blueprintOf(tenant: Tenant, { api, apps }: Platform): Blueprint 
       spec: hard && { limits: [CONTAINER_DEFAULTS] },
     },
     api: api && apiPlan(id, api),
-    apps: apps && appsPlan(id, apps),
+    apps: apps && withListenerSet(id, appsPlan(id, apps)),
   };
 }
 
@@ -148,4 +152,22 @@ function appsPlan(id: Identity, exposure: AppsExposure): AppsPlan {
       },
     },
   };
+}
+
+/** It lies beside the Gateway and the certificate, where the tenant has no rights. */
+function withListenerSet(id: Identity, apps: AppsPlan): AppsPlan {
+  if (!apps.listenerSets) return apps;
+  const { gateway, listener } = apps;
+  const spec = {
+    parentRef: { group: Gateways.group, kind: Gateways.kind, ...gateway },
+    listeners: [listener],
+  };
+  const listenerSet = {
+    kind: ListenerSets,
+    namespace: gateway.namespace,
+    name: listener.name,
+    labels: labelsOf(id),
+    spec,
+  };
+  return { ...apps, listenerSet };
 }

@@ -20,6 +20,12 @@ const appsValues = ({ gateway }: AppsPlan): JsonMap => ({
   },
 });
 
+// vCluster syncs a route only if a listener of the Gateway, as the tenant sees it, admits the route, and the tenant's
+// own is not among those. The host's listeners still decide what is served.
+const LISTENER_SET_VALUES = {
+  sync: { fromHost: { gateways: { allowedRoutes: { defaultVirtualNamespacePolicy: { from: 'All' } } } } },
+};
+
 /** The values of a tenant's release. They may hold passwords. */
 export function chartValues({ vcluster }: TenantSpec, { api, apps }: Blueprint): JsonMap {
   const tag = kubernetesTag(vcluster?.kubernetesVersion);
@@ -27,6 +33,7 @@ export function chartValues({ vcluster }: TenantSpec, { api, apps }: Blueprint):
     tag === undefined ? undefined : { controlPlane: { distro: { k8s: { image: { tag } } } } },
     api && apiValues(api),
     apps && appsValues(apps),
+    apps?.listenerSet && LISTENER_SET_VALUES,
     vcluster?.valuesOverrides,
   ];
   return layers.reduce<JsonMap>((merged, layer) => mergeValues(merged, layer ?? {}), {});

@@ -36,7 +36,7 @@ export function listenerFault(gateway: Gateway, { name, hostname = '', port }: L
   return others.length < MAX_LISTENERS
     ? undefined
     : `Gateway ${path} is full: it has the ${MAX_LISTENERS} listeners that Gateway API allows; ` +
-        'this tenant goes on when one is removed';
+        'this tenant goes on when one is removed, or with TENURE_APPS_LISTENER_SETS';
 }
 
 /** The Gateway's listeners with this one as given, or `undefined` if it is so already. */
@@ -59,7 +59,11 @@ export function withoutListener(gateway: Gateway, name: string): Listener[] {
 }
 
 /** `Pending` is how a controller says that it has not decided. */
-function refusal(conditions: Condition[] | undefined, type: string, status = 'False'): string | undefined {
+export function refusal(
+  conditions: Condition[] | undefined,
+  type: string,
+  status = 'False',
+): string | undefined {
   const condition = findCondition(conditions, type, status);
   return condition && condition.reason !== 'Pending' ? explain(condition) : undefined;
 }
@@ -80,7 +84,7 @@ export function routeOpinion({ metadata, status }: Route, gatewayName: string): 
 }
 
 /** Generations are not compared, since every other tenant's listener moves the Gateway's. */
-export function listenerOpinion({ status }: Gateway, name: string): Opinion {
+export function listenerOpinion({ status }: Pick<Gateway, 'status'>, name: string): Opinion {
   const conditions = status?.listeners?.find((listener) => listener.name === name)?.conditions;
   const unaccepted = refusal(conditions, 'Accepted');
   // Some controllers do not accept a listener at all until its certificate has been issued.

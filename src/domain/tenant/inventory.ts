@@ -30,9 +30,8 @@ function plannedEntries({ namespace, api, apps }: Blueprint): InventoryEntry[] {
   if (apps) {
     entries.push(
       {
-        kind: 'Listener',
+        ...(apps.listenerSet ? { kind: 'ListenerSet' } : { kind: 'Listener', gateway: apps.gateway.name }),
         namespace: apps.gateway.namespace,
-        gateway: apps.gateway.name,
         name: apps.listener.name,
       },
       { kind: 'Certificate', namespace: apps.certificate.namespace, name: apps.certificate.name },

@@ -7,6 +7,7 @@ import type {
   TenantStatus,
 } from '../../api/tenant.js';
 import type { Drift } from './drift.js';
+import type { Breach } from './overrides-policy.js';
 import type { ReleaseState } from './release.js';
 
 /** One generation of one Tenant. A step that finds another does nothing. */
@@ -35,6 +36,7 @@ export interface Timetable extends Times {
 
 /** A status, without its conditions. */
 export interface Report extends Verdict, Access, Times {
+  overridesWarning?: string;
   observedGeneration?: number;
   inventory: InventoryEntry[];
 }
@@ -73,6 +75,7 @@ export interface LiveTenant extends Sighting {
   parts: Record<PartName, Part>;
   /** Stands for the chart and the values. */
   releaseDigest: string;
+  breach?: Breach;
   health: Health;
   access: Access;
   timetable: Timetable;

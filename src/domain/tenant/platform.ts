@@ -1,4 +1,5 @@
 import type { NamespacedRef } from '../../api/objects.js';
+import type { OverridesPolicy } from './overrides-policy.js';
 
 export interface ApiExposure {
   gateway: NamespacedRef;
@@ -11,6 +12,8 @@ export interface AppsExposure {
   gateway: NamespacedRef;
   domain: string;
   clusterIssuer: string;
+  /** Each tenant's listener is in a ListenerSet of its own, and not on the Gateway. */
+  listenerSets?: boolean;
 }
 
 /** The settings that decide what a tenant consists of. */
@@ -22,4 +25,6 @@ export interface Platform {
   expiryGraceMs: number;
   api?: ApiExposure;
   apps?: AppsExposure;
+  /** Absent while it is off. */
+  overridesPolicy?: OverridesPolicy;
 }

@@ -12,6 +12,7 @@ import type { Settings } from '../settings.js';
 import type { Metrics } from './catalog.js';
 import { guardrailSurvey } from './guardrails.js';
 import { dispositionSurvey, planeSurvey } from './obligations.js';
+import { overridesSurvey } from './overrides.js';
 import { phaseSurvey, type Phased } from './phases.js';
 import type { Survey } from './survey.js';
 
@@ -35,9 +36,14 @@ export interface Sources {
   isReady: () => boolean;
 }
 
-function surveysFor({ registrar }: Settings, context: WatchContext, metrics: Metrics): Survey[] {
+function surveysFor({ platform, registrar }: Settings, context: WatchContext, metrics: Metrics): Survey[] {
   const byPhase = (kind: Phased) => phaseSurvey(context, metrics, kind);
-  const ofTenants = [byPhase(TENANTS), guardrailSurvey(context, metrics)];
+  const policy = platform.overridesPolicy;
+  const ofTenants = [
+    byPhase(TENANTS),
+    guardrailSurvey(context, metrics),
+    ...(policy ? [overridesSurvey(context, metrics, policy)] : []),
+  ];
   if (!registrar.enabled) return ofTenants;
   return [
     ...ofTenants,

@@ -2,6 +2,7 @@ import { Tenants } from '../../api/kinds.js';
 import { TENANT_FINALIZER } from '../../api/names.js';
 import type { Tenant, TenantReason } from '../../api/tenant.js';
 import { identityOf } from '../../domain/tenant/identity.js';
+import { isExempt } from '../../domain/tenant/overrides-policy.js';
 import { reportIn } from '../../domain/tenant/status.js';
 import { isTimed } from '../../domain/tenant/timetable.js';
 import { Watch, type Change, type WatchContext } from '../../kube/watch.js';
@@ -16,6 +17,7 @@ interface Summary {
   hasFinalizer: boolean;
   /** Its spec asks for sleep or expiry. */
   timed: boolean;
+  exempt: boolean;
   reason?: TenantReason;
   /** `New` until it has come as far as Helm, and `Settled` while it is Ready or Sleeping for its present spec. */
   stage: 'New' | 'Busy' | 'Settled';
@@ -35,6 +37,7 @@ const summarize = (tenant: Tenant): Summary => ({
   generation: tenant.metadata.generation,
   hasFinalizer: tenant.metadata.finalizers?.includes(TENANT_FINALIZER) ?? false,
   timed: isTimed(tenant.spec),
+  exempt: isExempt(tenant),
   reason: reportIn(tenant.status)?.reason,
   stage: stageOf(tenant),
 });
@@ -42,6 +45,7 @@ const summarize = (tenant: Tenant): Summary => ({
 /** Tenure's own writes, of the finalizer and the status, are no news. Losing either is. */
 function isNews({ before, after }: Change<Tenant, Summary>): boolean {
   if (!before || !after) return true;
+  if (before.exempt !== after.exempt) return true;
   const lostStatus = before.reason !== undefined && after.reason === undefined;
   return before.generation !== after.generation || (before.hasFinalizer && !after.hasFinalizer) || lostStatus;
 }

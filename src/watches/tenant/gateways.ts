@@ -1,4 +1,4 @@
-import { Gateways } from '../../api/kinds.js';
+import { Gateways, metadataOf, Namespaces } from '../../api/kinds.js';
 import { NAME } from '../../api/names.js';
 import type { Gateway, NamespacedRef } from '../../api/objects.js';
 import { canonical, sameJson } from '../../domain/json.js';
@@ -17,6 +17,7 @@ export function gatewayWatches(context: WatchContext, tenants: TenantDirectory, 
   return [
     ...(api ? [apiGatewayWatch(context, tenants, api, !sameJson(api.gateway, apps?.gateway))] : []),
     ...(apps ? [appsGatewayWatch(context, tenants, apps)] : []),
+    ...(apps?.listenerSets ? [gatewayNamespaceWatch(context, tenants, apps)] : []),
   ];
 }
 
@@ -45,18 +46,33 @@ function appsGatewayWatch(context: WatchContext, tenants: TenantDirectory, apps:
   return new Watch(context, {
     ...only(apps.gateway),
     mirrored: true,
-    summarize: factsByListener,
+    summarize: (gateway) => ({
+      listeners: factsByListener(gateway),
+      allowedListeners: apps.listenerSets && canonical(gateway.spec.allowedListeners),
+    }),
     onChange({ before, after }) {
-      if (!before || !after) {
+      if (!before || !after || before.allowedListeners !== after.allowedListeners) {
         tenants.wakeAll();
         return;
       }
       // A new listener is no news: a tenant that lacked its own has either just added it, or will retry.
-      for (const [name, facts] of before) {
-        if (facts !== after.get(name)) tenants.wake({ tenant: NAME.listener.baseOf(name) });
+      for (const [name, facts] of before.listeners) {
+        if (facts !== after.listeners.get(name)) tenants.wake({ tenant: NAME.listener.baseOf(name) });
       }
-      const slotFreed = [...before.keys()].some((name) => !after.has(name));
+      const slotFreed = [...before.listeners.keys()].some((name) => !after.listeners.has(name));
       if (slotFreed) tenants.wakeAll(['AppsNetworkingFailed']);
+    },
+  });
+}
+
+/** A Gateway may allow ListenerSets by the labels of their namespace. */
+function gatewayNamespaceWatch(context: WatchContext, tenants: TenantDirectory, { gateway }: AppsExposure) {
+  return new Watch(context, {
+    kind: metadataOf(Namespaces),
+    selection: { fieldSelector: `metadata.name=${gateway.namespace}` },
+    summarize: ({ metadata }) => canonical(metadata.labels),
+    onChange({ before, after }) {
+      if (before !== after) tenants.wakeAll();
     },
   });
 }

@@ -3,7 +3,9 @@ import {
   Certificates,
   Deployments,
   Events,
+  HTTPRoutes,
   LimitRanges,
+  ListenerSets,
   metadataOf,
   Namespaces,
   Pods,
@@ -19,6 +21,7 @@ import { MANAGER, NAME, pathOf, REFERENCE_GRANT } from '../../api/names.js';
 import type { KubeObject, Specified, Workload } from '../../api/objects.js';
 import { findCondition } from '../../domain/conditions.js';
 import { routeOpinion } from '../../domain/tenant/gateway.js';
+import { listenerSetOpinion } from '../../domain/tenant/listener-set.js';
 import type { ApiExposure, AppsExposure, Platform } from '../../domain/tenant/platform.js';
 import { isPassingRefusal } from '../../domain/tenant/quota.js';
 import { isRolledOut, podTrouble } from '../../domain/tenant/workload.js';
@@ -76,6 +79,7 @@ export function tenantObjectWatches(
     ...controlPlaneWatches(follow),
     ...(api ? apiWatches(follow, api) : []),
     ...(apps ? appsWatches(follow, apps) : []),
+    ...(apps?.listenerSets ? listenerSetWatches(follow, apps) : []),
   ];
 }
 
@@ -208,5 +212,23 @@ const appsWatches = (follow: Follow, { gateway }: AppsExposure) => [
     selection: { namespace: gateway.namespace },
     expected: justMade,
     trace: (it) => ({ tenant: NAME.certificate.baseOf(it.metadata.name), facts: shape(it) }),
+  }),
+];
+
+const listenerSetWatches = (follow: Follow, { gateway }: AppsExposure) => [
+  follow({
+    kind: ListenerSets,
+    mirrored: true,
+    selection: { namespace: gateway.namespace },
+    expected: justMade,
+    trace: (it) => ({
+      tenant: NAME.listener.baseOf(it.metadata.name),
+      facts: [shape(it), listenerSetOpinion(it)],
+    }),
+  }),
+  follow({
+    kind: metadataOf(HTTPRoutes),
+    expected: justMade,
+    trace: ({ metadata: { namespace, generation, labels } }) => ({ namespace, facts: [generation, labels] }),
   }),
 ];

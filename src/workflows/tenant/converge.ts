@@ -90,9 +90,18 @@ function nextMoment({ until, overdue, sleep, expiry }: Timetable): Pause | undef
 
 const timesOf = ({ sleep, expiry }: Times = {}): Times => ({ sleep, expiry });
 
-function reportOn({ ref, access, inventory, timetable, deletionHeld }: LiveTenant, verdict: Verdict): Report {
+function reportOn(tenant: LiveTenant, verdict: Verdict): Report {
+  const { ref, access, inventory, timetable, deletionHeld, breach } = tenant;
+  const overridesWarning = breach?.state === 'Warned' ? breach.message : undefined;
   const said = deletionHeld ? heldBack(verdict) : verdict;
-  return { ...said, ...access, ...timesOf(timetable), inventory, observedGeneration: ref.generation };
+  return {
+    ...said,
+    ...access,
+    ...timesOf(timetable),
+    overridesWarning,
+    inventory,
+    observedGeneration: ref.generation,
+  };
 }
 
 /**

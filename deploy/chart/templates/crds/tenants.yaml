@@ -99,7 +99,7 @@ spec:
                       description: The Kubernetes version inside, such as 1.32.1 or v1.32.1. Empty means the chart's default.
                       type: string
                     valuesOverrides:
-                      description: "Chart values, merged over the operator's: maps merge, lists replace, these win. They can switch isolation off, so treat the right to set them as administrator access to the host."
+                      description: "Chart values, merged over the operator's: maps merge, lists replace, these win. They can switch isolation off, so the operator's policy may warn of some, or refuse them."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                 deletionProtection:
@@ -223,6 +223,9 @@ spec:
                 appsDomain:
                   type: string
                   description: The wildcard host of the tenant's apps, where apps exposure is on.
+                overridesWarning:
+                  type: string
+                  description: The valuesOverrides that are applied though the policy does not allow them.
                 observedGeneration:
                   type: integer
                   description: The metadata.generation that this status is about.
@@ -239,8 +242,9 @@ spec:
                           - ReferenceGrant
                           - TLSRoute
                           - Listener
+                          - ListenerSet
                           - Certificate
-                        description: What it is. A Certificate stands for its Secret too.
+                        description: What it is. A Certificate stands for its Secret too, and a ListenerSet for the copies of routes.
                       namespace:
                         description: Its namespace; for a Listener, that of its Gateway.
                         type: string

@@ -1,0 +1,30 @@
+/** Whether the policy for `valuesOverrides` holds, and which tenants are outside it. */
+import { AdmissionPolicies, PolicyBindings, Tenants } from '../../api/kinds.js';
+import { ANNOTATION, EXEMPTION_POLICY } from '../../api/names.js';
+import { reapplyChart } from '../../domain/explain/preflight.js';
+import { breachOf, isExempt } from '../../domain/tenant/overrides-policy.js';
+import { some } from '../../domain/text.js';
+import { releaseOf } from '../installation.js';
+import { failed, ok, skipped, warning, type Check } from './finding.js';
+
+export const overrides: Check = async ({ session: { kube }, installation: { settings, deployment } }) => {
+  const { overridesPolicy: policy } = settings.platform;
+  if (!policy) return skipped('the policy is off');
+  const [guard, binding, tenants] = await Promise.all([
+    kube.get(AdmissionPolicies, { name: EXEMPTION_POLICY }),
+    kube.get(PolicyBindings, { name: EXEMPTION_POLICY }),
+    kube.list(Tenants),
+  ]);
+  if (!guard || !binding?.spec.validationActions?.includes('Deny')) {
+    return failed(
+      `the admission policy ${EXEMPTION_POLICY} is missing or not bound, so whoever may write a Tenant can set ${ANNOTATION.overridesExempt}`,
+      [reapplyChart('overrides', { release: await releaseOf(kube, deployment) })],
+    );
+  }
+  const exempt = tenants.filter(isExempt);
+  const outside = tenants.filter((it) => !isExempt(it) && breachOf(it, policy));
+  const listed = (label: string, found: typeof tenants) =>
+    found.length > 0 ? `. ${label}: ${some(found.map(({ metadata }) => metadata.name))}` : '';
+  const mode = policy.enforced ? 'the policy is enforced' : 'the policy only warns';
+  return (outside.length > 0 ? warning : ok)(mode + listed('Outside it', outside) + listed('Exempt', exempt));
+};

@@ -1,0 +1,32 @@
+/** What can be said and done about overrides that are outside the policy. */
+import { ANNOTATION } from '../../api/names.js';
+import type { LiveTenant } from '../tenant/observation.js';
+import { kubectl, type Explanation, type Remedy } from './explanation.js';
+
+/** The command holds only for the Tenant as it was seen, so that no later edit is exempted unread. */
+const exemption = ({ ref: { name }, resourceVersion }: LiveTenant): Remedy => ({
+  rule: 'release',
+  purpose: 'As an operator who has read the overrides, exempt the tenant',
+  command: kubectl(
+    'annotate',
+    'tenant',
+    { name },
+    '--overwrite',
+    `--resource-version=${resourceVersion}`,
+    `${ANNOTATION.overridesExempt}=true`,
+  ),
+  caution: 'Overrides can give the tenant any right on the host.',
+  optional: true,
+});
+
+export function withBreach(seen: LiveTenant, found: Partial<Explanation>): Partial<Explanation> {
+  const { breach } = seen;
+  if (!breach) return found;
+  const { notes = [], remedies = [] } = found;
+  return {
+    ...found,
+    // A refusal is among the unmet rules.
+    ...(breach.state !== 'Refused' && { notes: [...notes, breach.message] }),
+    remedies: breach.state === 'Exempt' ? remedies : [...remedies, exemption(seen)],
+  };
+}

@@ -1,0 +1,24 @@
+import { Tenants } from '../../api/kinds.js';
+import { breachOf, type Breach, type OverridesPolicy } from '../../domain/tenant/overrides-policy.js';
+import { Watch, type WatchContext } from '../../kube/watch.js';
+import type { Metrics } from './catalog.js';
+import type { Survey } from './survey.js';
+
+const STATES: Breach['state'][] = ['Warned', 'Refused', 'Exempt'];
+
+export function overridesSurvey(context: WatchContext, metrics: Metrics, policy: OverridesPolicy): Survey {
+  const watch = new Watch(context, {
+    kind: Tenants,
+    summarize: (tenant) => breachOf(tenant, policy)?.state,
+    onChange: () => undefined,
+  });
+  return {
+    watch,
+    report() {
+      for (const state of STATES) {
+        const { length } = watch.summaries().filter((it) => it === state);
+        metrics.set('tenure_overrides_outside_policy', length, { state });
+      }
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { describe, expect, test } from 'vitest';
+import { Gateways, ListenerSets, Tenants } from '../../src/api/kinds.js';
+import { ownStack } from '../support/isolated.js';
+import { ALL } from '../support/tiers.js';
+import { atGateways, until } from '../support/world.js';
+
+describe.runIf(ALL)('with a ListenerSet for each tenant', () => {
+  const rig = ownStack({ expose: true, direct: true, values: { tenants: { apps: { listenerSets: true } } } });
+
+  test(
+    '100 exposed tenants are Ready, each with its own hosts, and the Gateway is never written',
+    { timeout: 1_200_000 },
+    async () => {
+      const { world } = rig;
+      const gateway = await world.get(Gateways, atGateways('apps'));
+      const names = Array.from({ length: 100 }, (_, index) => `many-${100 + index}`);
+      for (const name of names) await world.create(name);
+      let ready: any[] = [];
+      await until(
+        '100 tenants to be Ready',
+        async () =>
+          (ready = (await world.kube.list(Tenants)).filter(({ status }) => status?.phase === 'Ready')).length,
+        (count) => count === names.length,
+        () => ready.length,
+      );
+
+      expect(ready.map(({ status }) => [status.apiServerUrl, status.appsDomain])).toEqual(
+        names.map((name) => [`https://${name}.api.tenure.test:443`, `*.${name}.apps.tenure.test`]),
+      );
+      expect((await world.kube.list(ListenerSets)).map(({ spec }) => spec.listeners)).toMatchObject(
+        names.map((name) => [
+          {
+            hostname: `*.${name}.apps.tenure.test`,
+            tls: { certificateRefs: [{ name: `${name}-apps-tls` }] },
+            allowedRoutes: {
+              namespaces: { from: 'Selector', selector: { matchLabels: { 'kubespaces.io/tenant': name } } },
+            },
+          },
+        ]),
+      );
+      expect(await world.get(Gateways, atGateways('apps'))).toEqual(gateway);
+    },
+  );
+});

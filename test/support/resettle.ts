@@ -1,0 +1,9 @@
+import type { Rig } from './isolated.js';
+import { SYSTEM } from './worker-pod.js';
+
+/** Restarts the worker with these settings, and puts them in its Deployment too, where `tenure` reads them. */
+export async function resettle(rig: Rig, env: Record<string, string>) {
+  const pairs = Object.entries(env).map((pair) => pair.join('='));
+  await rig.world.run('kubectl', ['set', 'env', 'deployment/tenure', '-n', SYSTEM, ...pairs]);
+  await rig.restartWorker(env);
+}
