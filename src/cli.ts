@@ -52,6 +52,10 @@ program
     positiveInteger,
     4,
   )
+  .option(
+    '--no-kube-dc',
+    'install no CRD of Kube-DC, Cluster API or Kamaji, so that only Tenants can be planes',
+  )
   .option('--no-example', 'do not create the example tenant, plane and service')
   .addHelpText(
     'after',

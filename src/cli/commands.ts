@@ -6,6 +6,7 @@ import {
   namespaceName,
   oneOf,
   positiveInteger,
+  uid,
   type ActionOptions,
   type Exit,
   type GlobalOptions,
@@ -102,6 +103,11 @@ function addPlaneActions(program: Command, run: Run): void {
       .argument('<plane>', PLANE)
       .addHelpText('after', examples(`tenure plane ${name} ${example}`));
 
+  const kind = () =>
+    new Option(
+      '--kind <kind>',
+      "KdcCluster or Tenant; by default, whichever of the Project's has the name",
+    ).argParser(oneOf('KdcCluster', 'Tenant'));
   const families = new Option(
     '--families <names>',
     'what may run there, apart by commas; by default, what is annotated',
@@ -111,6 +117,11 @@ function addPlaneActions(program: Command, run: Run): void {
     'opt a cluster in and give its grant, after showing the disclosure',
     'acme/prod --families postgresql',
     families,
+    kind(),
+    new Option(
+      '--uid <uid>',
+      'the UID of a Tenant that you may not read, and whose owner opts it in',
+    ).argParser(uid),
     yes(),
   ).action((name: string, options: ActionOptions) =>
     run(async (it) => (await import('./consent.js')).grant(it, name, options)),
@@ -120,6 +131,7 @@ function addPlaneActions(program: Command, run: Run): void {
     "delete a cluster's grant, which starts the revocation grace",
     'acme/prod',
     new Option('--reason <text>', 'why, for the history'),
+    kind(),
     yes(),
   ).action((name: string, options: ActionOptions) =>
     run(async (it) => (await import('./consent.js')).revoke(it, name, options)),

@@ -2,12 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import { pathOf } from '../api/names.js';
 import type { Grant } from '../api/services/grant.js';
-import { FamilyBundles, Grants, KdcClusters, ManagedServices } from '../api/services/kinds.js';
-import { ENABLED, planeWorkflowId, SERVICES_ANNOTATION, SERVICES_NAME } from '../api/services/names.js';
+import { FamilyBundles, Grants, ManagedServices } from '../api/services/kinds.js';
+import { planeWorkflowId, SERVICES_NAME } from '../api/services/names.js';
 import type { SourceRef } from '../api/services/plane.js';
 import { parseName } from '../domain/explain/subject.js';
+import { sameJson } from '../domain/json.js';
 import { isConsented, type OptIn } from '../domain/plane/observation.js';
-import { familyNames, optInOf } from '../domain/plane/opt-in.js';
+import { familyNames } from '../domain/plane/opt-in.js';
+import { grantedSource, grantKey, sourceType } from '../domain/plane/sources.js';
 import { Refusal } from '../domain/refusal.js';
 import { some } from '../domain/text.js';
 import { retryingConflicts } from '../kube/client.js';
@@ -24,7 +26,8 @@ import {
   showEffects,
   type Verdict,
 } from './action.js';
-import { findSource, missing } from './find.js';
+import { findSource } from './find.js';
+import { chooseCluster, optInCluster, optInOfCluster, type ClusterChoice } from './opt-in.js';
 import type { ActionOptions, Exit } from './options.js';
 import { describe, planeOf } from './plane.js';
 import type { Session } from './session.js';
@@ -44,13 +47,17 @@ const NEEDS_SOMEONE = [
   ...['PlaneDeleting', 'ProjectDeleting', 'SourceDeleting'],
 ];
 
-/** Those that serve the cluster, or may come to. */
-async function liveGrants({ kube }: Session, { namespace, uid }: SourceRef): Promise<Grant[]> {
-  return (await kube.list(Grants, { namespace })).filter(
-    ({ metadata, spec, status }) =>
-      spec.kdcCluster.uid === uid &&
-      !metadata.deletionTimestamp &&
-      ['Bound', 'Pending'].includes(status?.phase ?? 'Pending'),
+/** Those that serve the cluster, or may come to, as does one that was given before its Tenant named the Project. */
+async function liveGrants({ kube }: Session, source: SourceRef): Promise<Grant[]> {
+  const early = (it: Grant) =>
+    it.status?.reason === 'IncarnationMismatch' &&
+    !sourceType(source).inProject &&
+    sameJson(grantedSource(it), source);
+  return (await kube.list(Grants, { namespace: source.namespace })).filter(
+    (it) =>
+      grantKey(grantedSource(it)) === grantKey(source) &&
+      !it.metadata.deletionTimestamp &&
+      (['Bound', 'Pending'].includes(it.status?.phase ?? 'Pending') || early(it)),
   );
 }
 
@@ -58,17 +65,15 @@ async function liveGrants({ kube }: Session, { namespace, uid }: SourceRef): Pro
 const registrationOf = async (session: Session, source: SourceRef) =>
   (await planeOf(session, source).catch(unlessForbidden))?.status?.registration;
 
-async function clusterOf({ kube }: Session, source: SourceRef) {
-  const cluster = await kube.get(KdcClusters, source);
-  if (cluster?.metadata.uid !== source.uid) throw missing('cluster', source);
-  return cluster;
-}
-
-async function chooseFamilies({ kube }: Session, optIn: OptIn, given?: string): Promise<string[]> {
+async function chooseFamilies(
+  { kube }: Session,
+  optIn: OptIn | undefined,
+  given?: string,
+): Promise<string[]> {
   const offered = (await kube.list(FamilyBundles).catch(unlessForbidden))?.map(
     ({ metadata }) => metadata.name,
   );
-  const annotated = optIn.families.length > 0 ? optIn.families : offered?.length === 1 ? offered : [];
+  const annotated = optIn?.families.length ? optIn.families : offered?.length === 1 ? offered : [];
   const families = given === undefined ? annotated : familyNames(given);
   const choice = offered ? `; on offer: ${some(offered) || 'nothing'}` : '';
   if (families.length === 0) {
@@ -81,7 +86,7 @@ async function chooseFamilies({ kube }: Session, optIn: OptIn, given?: string): 
 }
 
 /** A grant that is still Bound after its opt-in was removed is about to be consumed, and cannot serve again. */
-async function reusable(session: Session, source: SourceRef, optIn: OptIn, families: string[]) {
+async function reusable(session: Session, source: SourceRef, optIn: OptIn | undefined, families: string[]) {
   const [all, registration] = await Promise.all([
     liveGrants(session, source),
     registrationOf(session, source),
@@ -92,7 +97,7 @@ async function reusable(session: Session, source: SourceRef, optIn: OptIn, famil
   const standing = live.find(({ status }) => status?.phase === 'Bound') ?? live[0];
   if (!standing) return undefined;
   const { name } = standing.metadata;
-  if (standing.status?.phase === 'Bound' && !optIn.enabled) {
+  if (standing.status?.phase === 'Bound' && optIn?.enabled === false) {
     throw new Refusal(
       `the worker has not yet seen that the opt-in of grant ${name} was removed; try again in a moment`,
     );
@@ -105,7 +110,13 @@ async function reusable(session: Session, source: SourceRef, optIn: OptIn, famil
   );
 }
 
-async function judgeGrant(session: Session, source: SourceRef, { metadata }: Grant): Promise<Verdict> {
+/** With `outdated`, the status that the grant had is no verdict. */
+async function judgeGrant(
+  session: Session,
+  source: SourceRef,
+  { metadata }: Grant,
+  outdated?: boolean,
+): Promise<Verdict> {
   const grant = await session.kube.get(Grants, metadata);
   if (grant?.metadata.uid !== metadata.uid) return refused(`grant ${metadata.name} was deleted`);
   const ask = session.spell(['tenure', 'why', `grant/${pathOf(metadata)}`]);
@@ -114,6 +125,9 @@ async function judgeGrant(session: Session, source: SourceRef, { metadata }: Gra
 
   const { phase = 'Pending', reason, message = 'waiting for the workflow' } = grant.status ?? {};
   const standing = `grant ${metadata.name} is ${phase}: ${message}`;
+  if (outdated && phase === 'Refused' && grant.metadata.resourceVersion === metadata.resourceVersion) {
+    return pending(standing);
+  }
   if (phase !== 'Bound') return phase === 'Pending' ? awaiting(standing, reason) : refused(standing);
   const registration = await registrationOf(session, source);
   if (!registration) return accepted(`has its consent: ${standing}`);
@@ -125,46 +139,38 @@ async function judgeGrant(session: Session, source: SourceRef, { metadata }: Gra
 export async function grant(
   session: Session,
   argument: string,
-  options: ActionOptions & { families?: string },
+  options: ActionOptions & ClusterChoice & { families?: string },
 ): Promise<Exit> {
   const { kube } = session;
-  const source = await findSource(session, parseName('plane', argument));
+  const source = await chooseCluster(session, argument, options);
   const { namespace, name, uid } = source;
-  const cluster = await clusterOf(session, source);
-  if (!cluster.spec?.enableClusterAPI) {
-    throw new Refusal(`KdcCluster ${name} needs spec.enableClusterAPI: true to be a plane`);
-  }
-  const optIn = optInOf(cluster.metadata.annotations);
+  const optIn = await optInOfCluster(session, source);
   const families = await chooseFamilies(session, optIn, options.families);
   const existing = await reusable(session, source, optIn, families);
 
   const taken = existing ?? (await kube.get(Grants, source));
   const draft = {
     metadata: { namespace, name: taken ? `${name.slice(0, 200)}-${randomUUID().slice(0, 5)}` : name },
-    spec: { kdcCluster: { name, uid }, families, disclosure: DISCLOSURE },
+    spec: { [sourceType(source).grantField]: { name, uid }, families, disclosure: DISCLOSURE },
   } as const;
-  const optsIn = !optIn.enabled || optIn.families.join() !== families.join();
+  const optsIn = optIn && (!optIn.enabled || optIn.families.join() !== families.join());
   if (!existing || optsIn) {
     // Whoever may not give a grant does not leave the cluster opted in either.
     if (!existing) await kube.dryRun().create(Grants, draft);
-    showEffects(session, `Registering cluster ${pathOf(source)} (UID ${uid}) as a data plane:`, [
-      `Tenure installs its runner there as the cluster's administrator, and may run: ${families.join(', ')}.`,
-      `Disclosure (${DISCLOSURE}): the cluster's administrators can read the Project's backup bucket key.`,
-      'Consent can be withdrawn, but what they have read cannot.',
-    ]);
+    showEffects(
+      session,
+      `Registering ${source.kind} ${name} (UID ${uid}) as a data plane of Project ${namespace}:`,
+      [
+        `Tenure installs its runner there as the cluster's administrator, and may run: ${families.join(', ')}.`,
+        `Disclosure (${DISCLOSURE}): the cluster's administrators can read the Project's backup bucket key.`,
+        'Consent can be withdrawn, but what they have read cannot.',
+      ],
+    );
     await confirm(session, 'Give this consent?', options);
   }
 
   // The opt-in comes first, so that the grant's first status is already the verdict on both.
-  const annotations = {
-    [SERVICES_ANNOTATION.optIn]: ENABLED,
-    [SERVICES_ANNOTATION.families]: families.join(),
-  };
-  if (optsIn) {
-    await retryingConflicts(async () =>
-      kube.patch(KdcClusters, await clusterOf(session, source), { metadata: { annotations } }),
-    );
-  }
+  if (optsIn) await optInCluster(session, source, families);
   const at = Date.now();
   const given = existing ?? (await kube.create(Grants, draft));
   if (!existing) {
@@ -174,7 +180,9 @@ export async function grant(
       actor: await session.actor(),
     });
   }
-  const verdict = await awaitVerdict(session, options.timeout, () => judgeGrant(session, source, given));
+  const verdict = await awaitVerdict(session, options.timeout, () =>
+    judgeGrant(session, source, given, optsIn),
+  );
   return conclude(session, `plane/${pathOf(source)}`, verdict);
 }
 
@@ -206,9 +214,13 @@ async function revocationEffects(session: Session, source: SourceRef, grants: Gr
   ];
 }
 
-export async function revoke(session: Session, argument: string, options: ActionOptions): Promise<Exit> {
+export async function revoke(
+  session: Session,
+  argument: string,
+  options: ActionOptions & { kind?: string },
+): Promise<Exit> {
   const { kube } = session;
-  const source = await findSource(session, parseName('plane', argument));
+  const source = await findSource(session, parseName('plane', argument), options.kind);
   const subject = `plane/${pathOf(source)}`;
   const grants = await liveGrants(session, source);
   if (grants.length === 0) return conclude(session, subject, accepted('has no grant to withdraw'));

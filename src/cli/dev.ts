@@ -5,7 +5,7 @@ import { quote } from '../domain/explain/explanation.js';
 import type { Identity } from '../domain/tenant/identity.js';
 import { folderFrom } from '../sandbox/paths.js';
 import { Sandbox, type Stack } from '../sandbox/sandbox.js';
-import { examplePlane, exampleService, exampleTenant } from './examples.js';
+import { exampleCatalog, examplePlane, exampleService, exampleTenant } from './examples.js';
 import { narrate } from './narrate.js';
 
 export interface DevOptions {
@@ -14,6 +14,7 @@ export interface DevOptions {
   hollow?: boolean;
   maxClusters: number;
   example: boolean;
+  kubeDc: boolean;
 }
 
 function say(step: string): void {
@@ -21,7 +22,7 @@ function say(step: string): void {
 }
 
 /** Runs a sandbox until a signal comes or one of its programs ends. */
-export async function dev({ dir, expose, hollow, maxClusters, example }: DevOptions): Promise<void> {
+export async function dev({ dir, expose, hollow, maxClusters, example, kubeDc }: DevOptions): Promise<void> {
   const folder = resolve(dir);
   const ending = new AbortController();
   const ended = new Promise<Error | undefined>((settle) => {
@@ -38,7 +39,7 @@ export async function dev({ dir, expose, hollow, maxClusters, example }: DevOpti
     expose,
     planes: true,
     kubelet: { mode: hollow ? 'hollow' : 'real', capacity: maxClusters },
-    thirdParty: { upstream: folderFrom('TENURE_UPSTREAM') },
+    thirdParty: { upstream: folderFrom('TENURE_UPSTREAM'), ...(!kubeDc && { clusterApi: undefined }) },
     env: process.env,
     progress: say,
     onCrash: ending.abort.bind(ending),
@@ -49,7 +50,9 @@ export async function dev({ dir, expose, hollow, maxClusters, example }: DevOpti
     void narrate(stage);
     await welcome(stack, folder, example ? await exampleTenant(stage) : undefined);
     if (!example || hollow || !stack.objectStore) return;
-    await examplePlane(stage, stack.objectStore.endpoint);
+    const { endpoint } = stack.objectStore;
+    if (!kubeDc) return exampleCatalog(stage, endpoint);
+    await examplePlane(stage, endpoint);
     await exampleService(stage);
   };
   serve().catch(ending.abort.bind(ending));

@@ -1,13 +1,22 @@
 /** From what was typed to the object that is meant. */
+import { metadataOf } from '../api/kinds.js';
 import { pathOf } from '../api/names.js';
 import type { NamespacedRef } from '../api/objects.js';
-import { KdcClusters, Planes } from '../api/services/kinds.js';
+import { Grants, Planes } from '../api/services/kinds.js';
 import { SERVICES_LABEL, SERVICES_NAME } from '../api/services/names.js';
 import type { SourceRef } from '../api/services/plane.js';
 import { planeUid, type Subject } from '../domain/explain/subject.js';
+import {
+  grantedSource,
+  objectRef,
+  projectOf,
+  SOURCE_TYPES,
+  sourceType,
+  type SourceType,
+} from '../domain/plane/sources.js';
 import { Refusal } from '../domain/refusal.js';
 import { some } from '../domain/text.js';
-import { unlessForbidden } from '../kube/errors.js';
+import { hasStatus, unlessForbidden, UnservedError } from '../kube/errors.js';
 import type { Session } from './session.js';
 
 export function refOf({ namespace, options }: Session, { project, name }: Subject): NamespacedRef {
@@ -17,8 +26,10 @@ export function refOf({ namespace, options }: Session, { project, name }: Subjec
   return { namespace: project ?? namespace, name };
 }
 
-export const missing = (kind: string, { namespace, name }: { namespace?: string; name: string }): Refusal =>
-  new Refusal(
+export class Missing extends Refusal {}
+
+export const missing = (kind: string, { namespace, name }: { namespace?: string; name: string }): Missing =>
+  new Missing(
     namespace
       ? `there is no ${kind} ${name} in Project ${namespace}; name it as <project>/<name>, or with -n`
       : `there is no ${kind} ${name}`,
@@ -31,25 +42,60 @@ export async function sourcesIn({ kube }: Session, project: string): Promise<Sou
   return planes.flatMap(({ spec: { source } }) => (source?.namespace === project ? source : []));
 }
 
+/** Someone who may not read a cluster knows it by the Project's grants. */
+async function grantedAs(
+  { kube }: Session,
+  { kind }: SourceType,
+  ref: NamespacedRef,
+): Promise<SourceRef | undefined> {
+  const grants = (await kube.list(Grants, { namespace: ref.namespace }).catch(unlessForbidden)) ?? [];
+  return grants
+    .filter(({ status }) => status?.reason !== 'IncarnationMismatch')
+    .sort((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp))
+    .map(grantedSource)
+    .find((it) => it.kind === kind.kind && it.name === ref.name);
+}
+
+/** One whose kind was `chosen` need not name the Project. */
+async function clusterAt(session: Session, type: SourceType, ref: NamespacedRef, chosen: boolean) {
+  try {
+    const object = await session.kube.get(metadataOf(type.kind), objectRef(type, ref));
+    const own = object && (chosen || projectOf(type, object) === ref.namespace);
+    return own ? { kind: type.kind.kind, ...ref, uid: object.metadata.uid } : undefined;
+  } catch (error) {
+    if (error instanceof UnservedError) return undefined;
+    if (!hasStatus(error, 403) || type.inProject) throw error;
+    return grantedAs(session, type, ref);
+  }
+}
+
 /** `<project>/<cluster>` is the cluster that has that name now, or else the one plane that an earlier one has left. */
-export async function findSource(session: Session, subject: Subject): Promise<SourceRef> {
-  const { kube } = session;
+export async function findSource(session: Session, subject: Subject, kind?: string): Promise<SourceRef> {
   const uid = planeUid(subject);
   if (uid) {
     const name = SERVICES_NAME.plane.of(uid);
-    const source = (await kube.get(Planes, { name }))?.spec.source;
+    const source = (await session.kube.get(Planes, { name }))?.spec.source;
     if (!source) throw missing('plane', { name });
     return { ...source, uid };
   }
 
   const ref = refOf(session, subject);
-  const cluster = await kube.get(KdcClusters, ref);
-  if (cluster) return { kind: KdcClusters.kind, ...ref, uid: cluster.metadata.uid };
-  const left = (await sourcesIn(session, ref.namespace)).filter(({ name }) => name === ref.name);
-  if (left.length > 1) {
-    const names = left.map((it) => SERVICES_NAME.plane.of(it.uid));
-    throw new Refusal(`several clusters named ${pathOf(ref)} have left planes; name one of ${some(names)}`);
-  }
-  if (!left[0]) throw missing('cluster or plane', ref);
-  return left[0];
+  const types = kind ? [sourceType({ kind })] : SOURCE_TYPES;
+  const present = (
+    await Promise.all(types.map((type) => clusterAt(session, type, ref, Boolean(kind))))
+  ).flatMap((it) => it ?? []);
+  const [found, ...others] =
+    present.length > 0
+      ? present
+      : (await sourcesIn(session, ref.namespace)).filter(
+          (it) => it.name === ref.name && it.kind === (kind ?? it.kind),
+        );
+  if (!found) throw missing(kind ?? 'cluster or plane', ref);
+  if (others.length === 0) return found;
+  const names = some([found, ...others].map((it) => `${SERVICES_NAME.plane.of(it.uid)} (${it.kind})`));
+  throw new Refusal(
+    present.length > 0
+      ? `several clusters are named ${pathOf(ref)}; name one of ${names}, or give grant and revoke a --kind`
+      : `several clusters named ${pathOf(ref)} have left planes; name one of ${names}`,
+  );
 }

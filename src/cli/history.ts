@@ -3,6 +3,7 @@ import { Grants } from '../api/services/kinds.js';
 import { grantWorkflowId, planeWorkflowId, SERVICES_NAME } from '../api/services/names.js';
 import { parseSubject, planeUid, type Subject, type SubjectKind } from '../domain/explain/subject.js';
 import { timelineOf, type Entry } from '../domain/explain/timeline.js';
+import { grantedSource } from '../domain/plane/sources.js';
 import { Refusal } from '../domain/refusal.js';
 import { findSource, refOf, sourcesIn } from './find.js';
 import { EXIT, type Exit } from './options.js';
@@ -19,7 +20,7 @@ const WORKFLOWS: Record<SubjectKind, (session: Session, subject: Subject) => str
     const ref = refOf(session, subject);
     const grant = await session.kube.get(Grants, ref);
     // One that is gone may have been for any cluster of its Project.
-    const sources = grant ? [grant.spec.kdcCluster] : await sourcesIn(session, ref.namespace);
+    const sources = grant ? [grantedSource(grant)] : await sourcesIn(session, ref.namespace);
     return [...sources.map(({ uid }) => planeWorkflowId(uid)), grantWorkflowId(pathOf(ref))];
   },
   service: (session, subject) => [SERVICES_NAME.serviceWorkflow.of(pathOf(refOf(session, subject)))],

@@ -1,6 +1,7 @@
 /** What `cli.ts` hands to the commands. It is loaded for `--help` too, so it imports nothing heavy. */
 import { InvalidArgumentError } from 'commander';
 import { parseDuration } from '../domain/duration.js';
+import { planeUid } from '../domain/explain/subject.js';
 
 export const EXIT = {
   ok: 0,
@@ -55,6 +56,16 @@ export const oneOf =
     if (!choice) throw new InvalidArgumentError(`It must be ${choices.join(' or ')}.`);
     return choice;
   };
+
+export function uid(text: string): string {
+  const found = planeUid({ name: text.trim().toLowerCase() });
+  if (!found) {
+    throw new InvalidArgumentError(
+      "It must be a UID, as kubectl get -o jsonpath='{.metadata.uid}' prints it.",
+    );
+  }
+  return found;
+}
 
 export function namespaceName(text: string): string {
   const name = text.trim().toLowerCase();

@@ -1,6 +1,6 @@
 import { Tenants } from '../api/kinds.js';
 import { NAME, pathOf } from '../api/names.js';
-import { Grants, KdcClusters, ManagedServices } from '../api/services/kinds.js';
+import { Grants, ManagedServices } from '../api/services/kinds.js';
 import { planeWorkflowId, releaseWorkflowId, SERVICES_NAME } from '../api/services/names.js';
 import { explainDisposition } from '../domain/explain/disposition.js';
 import { checkTheWorker, deadline, type Explanation } from '../domain/explain/explanation.js';
@@ -11,6 +11,7 @@ import { explainService } from '../domain/explain/service.js';
 import { parseSubject, type Subject, type SubjectKind } from '../domain/explain/subject.js';
 import { explainTenant } from '../domain/explain/tenant.js';
 import { allMet, reinstatement } from '../domain/plane/rules.js';
+import { grantedSource } from '../domain/plane/sources.js';
 import { Refusal } from '../domain/refusal.js';
 import { hasStatus, unlessForbidden } from '../kube/errors.js';
 import { explanationData, explanationLines } from './explanation.js';
@@ -76,14 +77,12 @@ const LOOKS: Record<SubjectKind, (session: Session, subject: Subject) => Promise
     const grant = await session.kube.get(Grants, ref);
     if (!grant) throw missing('grant', ref);
     return orRecorded(grantRow(grant), async () => {
-      const source = { kind: KdcClusters.kind, namespace: ref.namespace, ...grant.spec.kdcCluster };
-      const found = await (await session.registrar()).plane(source);
-      const { seen } = found;
-      // A grant may name the UID of another Project's cluster.
-      const stray = seen.ref.namespace !== ref.namespace || (!seen.plane && seen.source.state === 'Gone');
-      return stray
-        ? explainGrant(grant, undefined)
-        : { ...explainGrant(grant, found), workflowId: workflowOf(found) };
+      const source = grantedSource(grant);
+      const view = await session.registrar();
+      const { stray, arrived } = await view.whereabouts(source);
+      if (stray) return explainGrant(grant, undefined, arrived);
+      const found = await view.plane(source);
+      return { ...explainGrant(grant, found), workflowId: workflowOf(found) };
     });
   },
 

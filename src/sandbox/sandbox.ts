@@ -25,7 +25,7 @@ export interface SandboxOptions {
   folder: string;
   /** Creates two Gateways, and exposes tenants on them. */
   expose?: boolean;
-  /** Turns the registrar on, and plays what stands behind a KdcCluster. */
+  /** Turns the registrar on, and plays what stands behind a KdcCluster and what runs on a plane. */
   planes?: boolean;
   kubelet?: Partial<KubeletOptions>;
   thirdParty?: Partial<ThirdPartyChoice>;
@@ -55,7 +55,9 @@ export interface Stack extends Operator {
 
 const SETTING = /^(TEMPORAL|TENURE|VCLUSTER|KUBESPACES|SERVICES)_/;
 
-const REGISTRAR_VALUES = { registrar: { enabled: true, allowedServerHosts: LOOPBACK } };
+const REGISTRAR_VALUES = {
+  registrar: { enabled: true, allowedServerHosts: LOOPBACK, tenantProfile: 'example' },
+};
 
 /** The whole of Tenure on this machine: real servers on loopback, and stand-ins for what would run in pods. */
 export class Sandbox {
@@ -142,19 +144,17 @@ export class Sandbox {
     const { folder, thirdParty, onCrash } = this.options;
     const log = pino(pino.destination({ dest: join(folder, 'stand-ins.log'), sync: true }));
     const context = { kube, log, periodMs: 60_000, stop: this.#stopping.signal };
-    const clusters = new VirtualClusters(context, programs, join(folder, 'volumes'));
+    const planes = this.#objectStore && { caFile: this.#objectStore.caFile, upstream: thirdParty?.upstream };
+    const clusters = new VirtualClusters(context, programs, join(folder, 'volumes'), planes);
     const options: KubeletOptions = { mode: 'real', capacity: 4, podStartMs: 0, ...this.options.kubelet };
     const kubelet = new Kubelet(context, clusters, options);
     this.#standIns.push(kubelet.run(), playCertManager(context));
-    if (this.#objectStore) {
-      const { capacity } = options;
-      const { caFile } = this.#objectStore;
+    if (planes) {
       const managed = {
+        ...planes,
         folder: join(folder, 'clusters'),
         programs,
-        capacity,
-        caFile,
-        upstream: thirdParty?.upstream,
+        capacity: options.capacity,
         onCrash,
       };
       this.#standIns.push(new KubeDc(context, managed).run());

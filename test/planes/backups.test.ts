@@ -2,6 +2,7 @@ import { beforeAll, describe } from 'vitest';
 import { soak } from '../soak/soak.js';
 import { ownHub } from '../support/hub.js';
 import { makePlan } from '../support/service.js';
+import { ALL } from '../support/tiers.js';
 import { drill } from './suites/drill.js';
 import { operations } from './suites/operations.js';
 import { retirement } from './suites/retirement.js';
@@ -18,4 +19,4 @@ describe('after retirement', () => retirement(hub));
 // It searches what the others have left.
 describe('secrets', () => secrets(hub));
 // After that search, since it wipes the histories.
-describe('the soak', () => soak(hub, 'gate', 11));
+describe('the soak', () => soak(hub, 'gate', 11, ALL));

@@ -131,6 +131,8 @@ describe.concurrent('a grant', () => {
       { disclosure: 'yes' },
       /supported values: "ProjectCredentialsToClusterAdministrators"/,
     ],
+    ['no cluster', { kdcCluster: undefined }, /either kdcCluster or tenant/],
+    ['two clusters', { tenant: { name: 'prod', uid: randomUUID() } }, /either kdcCluster or tenant/],
     ['no family', { families: [] }, /spec.families.*at least 1/],
     [
       'a placeholder for the UID',

@@ -7,24 +7,31 @@ import {
   ServiceDeployments,
   ServiceOperations,
 } from '../../src/api/services/kinds.js';
+import { isHolding } from '../../src/domain/service/dispositions.js';
 import { census } from '../support/census.js';
 import type { Hub } from '../support/hub.js';
-import { HUB, type Site } from '../support/site.js';
-import { until, untilEqual } from '../support/world.js';
+import { HUB } from '../support/site.js';
+import type { Source } from '../support/source.js';
+import { until, untilEqual, type World } from '../support/world.js';
 import { PREFIX, type Churn } from './churn.js';
 
 const twice = (keys: unknown[]) => keys.filter((key, index) => keys.indexOf(key) !== index);
 
-export async function settle({ world }: Hub, site: Site, churn: Churn) {
-  // A grant that comes too late for the grace registers the cluster again.
-  await churn.revoke();
-  await churn.grant();
-  await site.reaches('Active');
+export async function settle(hub: Hub, churn: Churn) {
+  const { world } = hub;
   for (const { metadata } of await churn.tenants()) {
     await world.reaches(metadata.name, 'Ready');
     const deployed = Object.values(await world.revisions(metadata.name)).filter((it) => it !== 'failed');
     expect(deployed.filter((it) => it !== 'superseded')).toEqual(['deployed']);
   }
+  for (const site of churn.sites) await settlePlane(hub, site, churn);
+}
+
+async function settlePlane({ world }: Hub, site: Source, churn: Churn) {
+  // A grant that comes too late for the grace registers the cluster again.
+  await churn.revoke(site);
+  await churn.grant(site);
+  await site.reaches('Active');
   const operations = () => world.kube.list(ServiceOperations, { namespace: site.project });
   const open = async () =>
     (await operations())
@@ -35,7 +42,7 @@ export async function settle({ world }: Hub, site: Site, churn: Churn) {
     status?.phase === 'Failed' ? status.targetRef?.uid : [],
   );
   const busy = async () =>
-    (await churn.services())
+    (await churn.services(site))
       .filter(
         ({ metadata, status }) =>
           !['Ready', 'Retained'].includes(status?.phase) && !failedRestores.includes(metadata.uid),
@@ -45,7 +52,7 @@ export async function settle({ world }: Hub, site: Site, churn: Churn) {
   await untilEqual('the unsettled services', busy, []);
 }
 
-export async function auditDoubles({ world }: Hub, { project: namespace }: Site) {
+export async function auditDoubles({ world }: Hub, { project: namespace }: Source) {
   const operations: any[] = await world.kube.list(ServiceOperations, { namespace });
   const backups = await world.kube.list(ServiceBackups, { namespace });
   const asked = operations.filter(({ spec, status }) => spec.type === 'Backup' && status.backupRef);
@@ -63,17 +70,32 @@ export async function auditDoubles({ world }: Hub, { project: namespace }: Site)
   return { operations: operations.length, backups: backups.length, placements: own.length };
 }
 
-export async function auditLeaks({ world, tenant }: Hub, { project }: Site, churn: Churn) {
+export async function auditTenants({ world }: Hub, churn: Churn) {
   for (const { metadata } of await churn.tenants()) await world.delete(metadata.name);
-  for (const service of await churn.services()) await churn.delete(service);
-  await untilEqual('the services', churn.services.bind(churn), []);
-  const ofProject = async (kind) =>
-    (await world.kube.list<any>(kind, { namespace: HUB })).filter(({ spec }) => spec.project === project);
-  await untilEqual('the deployments', () => ofProject(ServiceDeployments), []);
   for (const name of churn.specs.keys()) await world.gone(name);
-  const ofTenants = async () =>
-    (await census(world)).filter((it) => it.includes(PREFIX) && !it.includes(` ${project} `));
-  expect(await ofTenants()).toEqual([]);
+  const inProject = (line: string) => churn.sites.some(({ project }) => line.includes(` ${project} `));
+  expect((await census(world)).filter((it) => it.includes(PREFIX) && !inProject(it))).toEqual([]);
+}
+
+const recordsOf = async (world: World, kind, project: string) =>
+  (await world.kube.list<any>(kind, { namespace: HUB })).filter(({ spec }) => spec.project === project);
+
+async function chargedTo(world: World, project: string) {
+  const { data } = await world.get(ConfigMaps, { namespace: HUB, name: `ledger-${project}` });
+  return Object.keys(JSON.parse(data['ledger.json']).reservations).sort();
+}
+
+/** `tenant` is the site's cluster. */
+export async function auditLeaks(
+  { world, tenant }: { world: World; tenant: { world: World } },
+  site: Source,
+  churn: Churn,
+) {
+  const { project } = site;
+  for (const service of await churn.services(site)) await churn.delete(service);
+  await untilEqual('the services', () => churn.services(site), []);
+  const ofProject = (kind) => recordsOf(world, kind, project);
+  await untilEqual('the deployments', () => ofProject(ServiceDeployments), []);
 
   const placements = await ofProject(Dispositions);
   const retained = placements.filter(({ status }) => status.outcome === 'Retained');
@@ -83,11 +105,11 @@ export async function auditLeaks({ world, tenant }: Hub, { project }: Site, chur
   );
   const destroyed = placements.filter(({ status }) => status.outcome === 'Destroyed');
   expect(destroyed.filter(({ spec }) => !churn.doomed.has(spec.service.uid))).toEqual([]);
-  const charged = async () => {
-    const { data } = await world.get(ConfigMaps, { namespace: HUB, name: `ledger-${project}` });
-    return Object.keys(JSON.parse(data['ledger.json']).reservations).sort();
-  };
-  await untilEqual('the ledger', charged, retained.map(({ metadata }) => metadata.name).sort());
+  await untilEqual(
+    'the ledger',
+    () => chargedTo(world, project),
+    retained.map(({ metadata }) => metadata.name).sort(),
+  );
   await until(
     'every guard to be judged',
     () => ofProject(Dispositions),
@@ -100,4 +122,12 @@ export async function auditLeaks({ world, tenant }: Hub, { project }: Site, chur
     );
   await untilEqual('the unfinished backups', unfinished, []);
   return { retained: retained.length, destroyed: destroyed.length };
+}
+
+/** The end of a Tenant that is a plane releases all that it still held. */
+export async function auditTenantEnd({ world }: Hub, { project, ref }: Source) {
+  await world.destroy(ref.name);
+  const unresolved = async () => (await recordsOf(world, Dispositions, project)).filter(isHolding);
+  await untilEqual('the dispositions that hold anything', unresolved, []);
+  await untilEqual('the ledger', () => chargedTo(world, project), []);
 }

@@ -4,7 +4,7 @@ import { Grants, ManagedServices, ServiceBackups } from '../../src/api/services/
 import type { Hub } from '../support/hub.js';
 import { Operation, restoreOf } from '../support/operation.js';
 import { Service } from '../support/service.js';
-import type { Site } from '../support/site.js';
+import type { Source } from '../support/source.js';
 import { withEnv } from '../support/world.js';
 import type { Dice } from './dice.js';
 
@@ -21,7 +21,7 @@ export class Churn {
 
   constructor(
     private readonly hub: Hub,
-    private readonly site: Site,
+    readonly sites: [Source, ...Source[]],
     private readonly dice: Dice,
   ) {}
 
@@ -32,24 +32,26 @@ export class Churn {
     return all.filter(({ metadata }) => metadata.name.startsWith(PREFIX) && !metadata.deletionTimestamp);
   }
 
-  services(): Promise<any[]> {
-    return this.hub.world.kube.list(ManagedServices, { namespace: this.site.project });
+  services({ project }: Source): Promise<any[]> {
+    return this.hub.world.kube.list(ManagedServices, { namespace: project });
   }
 
   async stir(what?: 'Helm') {
     if (what || this.dice.below(2) === 0) await this.#tenant(what !== undefined);
-    if (!what) await this.#service();
-    const granted = (await this.hub.world.kube.list(Grants, { namespace: this.site.project })).length > 0;
-    if (this.dice.below(granted ? 16 : 3) === 0) await (granted ? this.revoke() : this.grant());
+    for (const site of this.sites) {
+      if (!what) await this.#service(site);
+      const granted = (await this.hub.world.kube.list(Grants, { namespace: site.project })).length > 0;
+      if (this.dice.below(granted ? 16 : 3) === 0) await (granted ? this.revoke(site) : this.grant(site));
+    }
   }
 
-  grant() {
-    return this.site.grant(this.#name());
+  grant(site: Source) {
+    return site.grant(this.#name());
   }
 
-  async revoke() {
-    const grants = await this.hub.world.kube.list(Grants, { namespace: this.site.project });
-    for (const { metadata } of grants) await this.site.revoke(metadata.name);
+  async revoke(site: Source) {
+    const grants = await this.hub.world.kube.list(Grants, { namespace: site.project });
+    for (const { metadata } of grants) await site.revoke(metadata.name);
   }
 
   async #tenant(needsHelm: boolean) {
@@ -63,16 +65,16 @@ export class Churn {
     return creates ? world.create(name) : world.change(name, withEnv(this.#name()));
   }
 
-  async #service() {
+  async #service(site: Source) {
     const { world } = this.hub;
-    const namespace = this.site.project;
-    const alive = (await this.services()).filter(({ metadata }) => !metadata.deletionTimestamp);
+    const namespace = site.project;
+    const alive = (await this.services(site)).filter(({ metadata }) => !metadata.deletionTimestamp);
     const chosen = this.dice.pick(alive);
     if (!chosen || this.dice.below(2 * AT_MOST.services) >= alive.length + AT_MOST.services) {
       const name = this.#name();
       const confirmed = { 'services.kube-dc.com/confirm-delete': name };
       return new Service(this.hub, { namespace, name }).create(
-        { deletionPolicy: this.dice.pick(POLICIES) },
+        { deletionPolicy: this.dice.pick(POLICIES), placement: site.placement },
         confirmed,
       );
     }

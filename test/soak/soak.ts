@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import type { Hub } from '../support/hub.js';
 import { makeBucket } from '../support/operation.js';
-import { auditDoubles, auditLeaks, settle } from './audit.js';
+import { TenantSite } from '../support/tenant-site.js';
+import { auditDoubles, auditLeaks, auditTenantEnd, auditTenants, settle } from './audit.js';
 import { Churn } from './churn.js';
 import { Dice } from './dice.js';
 import { faults } from './faults.js';
@@ -10,8 +11,8 @@ import { witness } from './witness.js';
 /** The hub needs these, and the plan `small`. Short timers let planes retire, and Helm's claims run out. */
 export const SOAK_SETTINGS = { SERVICES_REVOCATION_GRACE: '10s', TENURE_HELM_TIMEOUT: '15s' };
 
-/** Each kind of fault comes once in every eleven. One that met nothing does not count. */
-export function soak(hub: Hub, seed: string, count: number) {
+/** Each kind of fault comes once in every eleven. One that met nothing does not count. With `tenantPlane`, a Tenant is a second plane. */
+export function soak(hub: Hub, seed: string, count: number, tenantPlane = true) {
   test(
     `${count} faults with seed ${seed} leave no leak, no double and no moved deadline`,
     async () => {
@@ -19,11 +20,16 @@ export function soak(hub: Hub, seed: string, count: number) {
       const rig = { ...hub, startWorker: () => startWorker(SOAK_SETTINGS) };
       await hub.restartWorker(SOAK_SETTINGS);
       const site = await hub.active('churn');
-      await makeBucket(hub.world, site.project);
+      const virtual = tenantPlane
+        ? [await new TenantSite(hub.world, 'churn-virtual', 'virtual').open('real')]
+        : [];
+      const churn = new Churn(hub, [site, ...virtual], new Dice(`${seed}/churn`));
+      for (const it of virtual) await churn.grant(it).then(() => it.reaches('Active'));
+      const projects = churn.sites.map(({ project }) => project);
+      for (const project of projects) await makeBucket(hub.world, project);
       const ending = new AbortController();
       onTestFinished(() => ending.abort());
-      const { wrongs, phases } = witness(hub.world, site.project, ending.signal);
-      const churn = new Churn(hub, site, new Dice(`${seed}/churn`));
+      const { wrongs, phases } = witness(hub.world, projects, ending.signal);
       const dice = new Dice(seed);
 
       const injected: Record<string, number> = {};
@@ -35,8 +41,17 @@ export function soak(hub: Hub, seed: string, count: number) {
         done += 1;
       }
 
-      await settle(hub, site, churn);
-      const found = { ...(await auditDoubles(hub, site)), ...(await auditLeaks(hub, site, churn)) };
+      await settle(hub, churn);
+      const found = {};
+      for (const it of [site, ...virtual]) {
+        const tenant = it instanceof TenantSite ? await it.cluster() : hub.tenant;
+        found[it.project] = {
+          ...(await auditDoubles(hub, it)),
+          ...(await auditLeaks({ ...hub, tenant }, it, churn)),
+        };
+      }
+      await auditTenants(hub, churn);
+      for (const it of virtual) await auditTenantEnd(hub, it);
       expect(wrongs).toEqual([]);
       console.log(
         JSON.stringify({ seed, injected, tenants: churn.specs.size, ...found, phases: [...phases] }),

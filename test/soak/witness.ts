@@ -6,8 +6,8 @@ import type { World } from '../support/world.js';
 
 const LATER = { Active: /./, Retained: /Destroyed/, RemoteOutcomeUnknown: /Destroyed/ };
 
-/** Follows a Project's plane and dispositions throughout, and notes each change that must never happen. */
-export function witness({ kube }: World, project: string, stop: AbortSignal) {
+/** Follows the Projects' planes and dispositions throughout, and notes each change that must never happen. */
+export function witness({ kube }: World, projects: string[], stop: AbortSignal) {
   const wrongs: string[] = [];
   const phases = new Set<string>();
   const follow = (kind: Kind<any>, summarize, judge: (before: any, after: any) => unknown) =>
@@ -24,7 +24,7 @@ export function witness({ kube }: World, project: string, stop: AbortSignal) {
 
   follow(
     Planes,
-    ({ spec, status }) => (spec.source.namespace === project ? status?.registration : undefined),
+    ({ spec, status }) => (projects.includes(spec.source.namespace) ? status?.registration : undefined),
     (before, after) => {
       phases.add(after.phase);
       const same = before.generation === after.generation && before.grantRef?.uid === after.grantRef?.uid;
@@ -38,7 +38,7 @@ export function witness({ kube }: World, project: string, stop: AbortSignal) {
   );
   follow(
     Dispositions,
-    ({ spec, status }) => (spec.project === project ? status : undefined),
+    ({ spec, status }) => (projects.includes(spec.project) ? status : undefined),
     ({ outcome = 'Active' }, after) => after.outcome !== outcome && !LATER[outcome]?.test(after.outcome),
   );
   return { wrongs, phases };

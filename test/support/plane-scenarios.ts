@@ -4,14 +4,13 @@ import { makeBucket, Operation, restoreOf } from './operation.js';
 import { makePlan, Service } from './service.js';
 import { secondsAgo, Site } from './site.js';
 import type { TenantCluster } from './tenant-cluster.js';
+import { PROJECT, TenantSite } from './tenant-site.js';
 import type { World } from './world.js';
 
+type Save = (name: string, workflow: WorkflowHandle) => Promise<void>;
+
 /** One plane's whole life, with its services. A history holds every phase before its last, so only a few are saved. */
-export async function playPlanes(
-  world: World,
-  tenant: TenantCluster,
-  save: (name: string, workflow: WorkflowHandle) => Promise<void>,
-) {
+export async function playPlanes(world: World, tenant: TenantCluster, save: Save) {
   const site = await new Site(world, tenant, 'acme').open();
   await site.reaches('Bootstrapping');
   await site.grant('stray', { kdcCluster: { name: 'other', uid: randomUUID() } });
@@ -104,4 +103,24 @@ export async function playPlanes(
   await site.workflow.result();
   await save('plane-collected', site.workflow);
   await site.close();
+}
+
+/** A Tenant that names its Project late, and is deleted with an instance that had been retained. */
+export async function playTenantPlane(world: World, save: Save) {
+  const site = await new TenantSite(world, 'globex', 'virtual').open('real', { [PROJECT]: undefined });
+  await site.event('cluster', /UnknownProject/);
+  await site.workflow.result();
+  await save('plane-without-project', site.workflow);
+
+  await site.annotate(PROJECT, site.project);
+  await site.grant('first');
+  await site.reaches('Active');
+  const kept = await (await site.service('kept')).ready();
+  await kept.delete();
+  await kept.guard(/^Released/);
+  await world.destroy('virtual');
+  await kept.outcome('SourceDestroyed');
+  await site.timer('Retention');
+  await save('plane-tenant-deleted', site.workflow);
+  await save('disposition-source-destroyed', kept.dispositionWorkflow);
 }

@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { WorkflowHandle } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
-import { playPlanes } from './plane-scenarios.js';
+import { playPlanes, playTenantPlane } from './plane-scenarios.js';
 import { startProxy } from './proxy.js';
 import { startStack } from './stack.js';
 import { publishCatalog, startTenantCluster } from './tenant-cluster.js';
@@ -49,6 +49,7 @@ try {
   await stack.worker.start({ KUBECONFIG: proxy.kubeconfig });
   await publishCatalog(stack, world);
   await playPlanes(world, tenant, save);
+  await playTenantPlane(world, save);
   for (const [name, play] of Object.entries(tenantScenarios(world, proxy))) {
     await play(name);
     await save(`tenant-${name}`, world.workflow(name));

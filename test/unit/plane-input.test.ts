@@ -41,6 +41,17 @@ describe("a tenant's kubeconfig", () => {
   });
 
   test.for([
+    ['https://localhost:8443', 'https://shop.ns:443'],
+    ['https://shop.api.example.test', 'https://shop.ns:443'],
+    ['http://shop.ns:22/path', 'https://shop.ns:443'],
+    ['no URL', 'https://shop.ns:443'],
+    ['https://gateway.test:22', 'https://shop.ns:443'],
+    ['https://gateway.test:8443', 'https://gateway.test:8443'],
+  ] as const)('of a virtual cluster that names %s leads to %s', ([server, reached]) => {
+    expect(readAccess(text({ server }), ['gateway.test:8443'], 'https://shop.ns:443').server).toBe(reached);
+  });
+
+  test.for([
     [/sets exec/, text({}, { exec: { command: 'sh' } })],
     [
       /sets exec/,

@@ -154,7 +154,7 @@ describe.for(['Retired', 'PlaneLost'])('registering a %s plane again', (phase) =
     ['opt-in', 'the annotation is missing', optIn({ enabled: false })],
     ['grant', 'no family is annotated', optIn({ families: [] })],
     ['source', 'the cluster is deleting', { source: { deleting: true } }],
-    ['cluster-api', 'Cluster API is off', { source: { unfit: 'needs spec.enableClusterAPI' } }],
+    ['fit', 'Cluster API is off', { source: { unfit: 'needs spec.enableClusterAPI' } }],
     ...WRONG_GRANTS.map(([what, changes]) => ['grant', what, changes] as const),
     ['grant', 'the grant covers no annotated family', onlyGrant({ families: ['mysql'] })],
     ['families', 'the cell has no bundle for them', { bundles: [] }],

@@ -63,6 +63,7 @@ rules:
       - clusterprofiles.config.projectsveltos.io
       - clusters.cluster.x-k8s.io
       - kdcclusters.k8s.kube-dc.com
+      - tenants.kubespaces.io
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -10,16 +10,19 @@ import {
 } from '../../api/services/kinds.js';
 import { SERVICES_LABEL } from '../../api/services/names.js';
 import type { SourceRef } from '../../api/services/plane.js';
-import type { Links, PlaneCase } from '../../domain/explain/plane-remedies.js';
+import type { Links } from '../../domain/explain/kdc-cluster.js';
+import type { PlaneCase } from '../../domain/explain/plane-remedies.js';
 import type { PreflightCase } from '../../domain/explain/preflight.js';
 import type { ServiceCase } from '../../domain/explain/service.js';
 import type { Observation } from '../../domain/plane/observation.js';
+import { KDC_CLUSTER, sourceType } from '../../domain/plane/sources.js';
 import { isUnresolved } from '../../domain/service/dispositions.js';
 import type { DispositionFacts } from '../../domain/service/resolution.js';
 import type { Kube } from '../../kube/client.js';
 import { unlessForbidden } from '../../kube/errors.js';
 import { readCatalog } from '../plane/catalog.js';
 import { planeName, type Registrar, type RegistrarSettings } from '../plane/context.js';
+import { whereabouts } from '../plane/grants.js';
 import { observePlane } from '../plane/observe.js';
 import { createRegistrar } from '../plane/registrar.js';
 import { SigningKeys, type SigningKey } from '../plane/signing-keys.js';
@@ -58,6 +61,10 @@ export class RegistrarView {
 
   observe(source: SourceRef): Promise<Observation> {
     return observePlane(this.registrar, source);
+  }
+
+  whereabouts(granted: SourceRef): ReturnType<typeof whereabouts> {
+    return whereabouts(this.registrar, granted);
   }
 
   async plane(source: SourceRef): Promise<PlaneCase> {
@@ -113,6 +120,7 @@ export class RegistrarView {
   }
 
   async #links({ ref, cluster: { chain, fate }, plane }: Observation): Promise<Links | undefined> {
+    if (sourceType(ref) !== KDC_CLUSTER) return undefined;
     const binding = plane?.status.registration?.binding;
     if (chain.state !== 'Broken' || fate !== 'Intact' || !binding) return undefined;
     const { kube } = this.registrar;

@@ -17,6 +17,7 @@ import { deniesBy, preflightFaults, withdrawsFamily } from '../../domain/plane/p
 import { messageOf, plain } from '../../domain/text.js';
 import { digestOf } from '../../helm/chart.js';
 import type { Registrar } from './context.js';
+import type { SourceKind } from './sources/source.js';
 
 export const bundleDigest = ({ runnerChart }: Registrar, { spec }: FamilyBundle): string =>
   digestOf([spec, runnerChart.digest]);
@@ -56,13 +57,16 @@ async function preflight(
   }
 }
 
-type Catalog = Pick<Observation, 'preflight' | 'bundles' | 'delivery' | 'faults'> & {
-  /** By the cluster's provider, or where that cannot be read, the one on record. */
+type Catalog = Pick<Observation, 'preflight' | 'bundles' | 'delivery' | 'faults' | 'assignedProfile'> & {
+  /** The assigned one; else by the cluster's provider, or where that cannot be read, the one on record. */
   profileFor: (choice: { provider?: string; recorded?: string }) => Observation['profile'];
 };
 
 /** With `recent`, a read of the last few seconds will do unless a watch has seen a change since. */
-export async function readCatalog(registrar: Registrar, { recent = false } = {}): Promise<Catalog> {
+export async function readCatalog(
+  registrar: Registrar,
+  { recent, terms }: { recent?: boolean; terms?: SourceKind['terms'] } = {},
+): Promise<Catalog> {
   const { kube, settings } = registrar;
   const list: Lister = (kind) => {
     const read = () =>
@@ -78,11 +82,12 @@ export async function readCatalog(registrar: Registrar, { recent = false } = {})
       list(Plans),
     ]);
   const automatic = clusterProfiles ? 'sveltos' : 'helm';
-  const delivery = settings.delivery === 'auto' ? automatic : settings.delivery;
+  const delivery = terms?.delivery ?? (settings.delivery === 'auto' ? automatic : settings.delivery);
   return {
     preflight: faults,
     faults: unread ? faults : [],
     delivery,
+    assignedProfile: terms?.profile,
     bundles: bundles.map((bundle) => ({
       name: bundle.metadata.name,
       runnerVersion: bundle.spec.runner.version,
@@ -92,9 +97,9 @@ export async function readCatalog(registrar: Registrar, { recent = false } = {})
       objectStores: objectStoresOf(bundle.metadata.name, classes, plans),
     })),
     profileFor({ provider, recorded }) {
-      const profile =
-        profiles.find(({ metadata }) => metadata.name === recorded) ?? profileOf(provider, profiles);
-      return profile && profileFacts(profile);
+      const named = (name?: string) => profiles.find(({ metadata }) => metadata.name === name);
+      const profile = terms ? named(terms.profile) : (named(recorded) ?? profileOf(provider, profiles));
+      return profile && { ...profileFacts(profile), ...(terms && { hosted: terms.hosted }) };
     },
   };
 }

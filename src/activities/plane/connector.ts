@@ -29,6 +29,8 @@ interface Known {
 const MAX_ANSWER_BYTES = 16 * 2 ** 20;
 const UID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
+const keyOf = ({ clusterUID, controlPlaneUID }: Binding): string => `${clusterUID}/${controlPlaneUID}`;
+
 /** The hub's only way to a tenant's cluster. It keeps a pool of connections for each control plane in use. */
 export class Connector {
   readonly #known = new LRUCache<string, Known>({
@@ -63,18 +65,21 @@ export class Connector {
       }
       return { kube, credentials, kubeSystemUID };
     } catch (error) {
-      this.#known.delete(binding.controlPlaneUID);
+      this.#known.delete(keyOf(binding));
       throw error;
     }
   }
 
   async #credentials(ref: SourceRef, binding: Binding): Promise<Known> {
-    const known = this.#known.get(binding.controlPlaneUID);
-    const place = known?.place ?? (await this.sourceKind(ref).locate(ref, binding));
-    const text = kubeconfigIn(await this.hub.get(Secrets, place.secret), place);
-    if (known?.text === text) return known;
+    const read = async (at: KubeconfigPlace) => kubeconfigIn(await this.hub.get(Secrets, at.secret), at);
+    const known = this.#known.get(keyOf(binding));
+    const current = known && (await read(known.place));
+    if (known && current === known.text) return known;
+    // Another kubeconfig in that place may be another incarnation's.
+    const place = await this.sourceKind(ref).locate(ref, binding);
+    const text = await read(place);
     const fresh = { place, text, credentials: fromAccess(accessFrom(text, place, this.allowedHosts)) };
-    this.#known.set(binding.controlPlaneUID, fresh);
+    this.#known.set(keyOf(binding), fresh);
     return fresh;
   }
 }

@@ -5,6 +5,7 @@ import { Planes } from '../../api/services/kinds.js';
 import { SERVICES_NAME } from '../../api/services/names.js';
 import type { Plane, SourceRef } from '../../api/services/plane.js';
 import type { Delivery, Timers } from '../../domain/plane/observation.js';
+import { objectRef, sourceType } from '../../domain/plane/sources.js';
 import type { Turns } from '../../domain/turns.js';
 import { digestOf, type Chart } from '../../helm/chart.js';
 import type { Helm } from '../../helm/command.js';
@@ -60,7 +61,7 @@ export function announce(
   return publish(context, { kind: Planes, object: plane, key: digestOf([key, notice]).slice(0, 12) }, notice);
 }
 
-/** An Event in the Project, where the tenant can see it. */
+/** An Event on the source, where its owner can see it. */
 export function tellTenant(
   registrar: Registrar,
   source: SourceRef,
@@ -69,10 +70,11 @@ export function tellTenant(
 ): Promise<void> {
   const { kube, log } = registrar;
   const context = { kube, log: log.child({ plane: planeName(source) }) };
-  const { kind } = registrar.sourceKind(source);
+  const type = sourceType(source);
+  const metadata = { ...objectRef(type, source), uid: source.uid };
   return recordEvent(
     context,
-    { kind, object: { metadata: source }, key: digestOf([key, notice]).slice(0, 12) },
+    { kind: type.kind, object: { metadata }, key: digestOf([key, notice]).slice(0, 12) },
     notice,
   );
 }

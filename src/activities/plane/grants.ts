@@ -1,12 +1,15 @@
 import type { NamespacedRef } from '../../api/objects.js';
 import type { Grant } from '../../api/services/grant.js';
-import { Grants, KdcClusters } from '../../api/services/kinds.js';
+import { Grants } from '../../api/services/kinds.js';
 import type { SourceRef } from '../../api/services/plane.js';
 import { sameJson } from '../../domain/json.js';
 import { isSettled, strayStatus, type GrantMark } from '../../domain/plane/grants.js';
 import { MAX_GRANTS, type GrantFacts } from '../../domain/plane/observation.js';
 import { familyNames } from '../../domain/plane/opt-in.js';
+import { grantedSource, grantKey } from '../../domain/plane/sources.js';
+import { Refusal } from '../../domain/refusal.js';
 import { planeOf, type Registrar } from './context.js';
+import { readSource } from './sources/source.js';
 
 /** Those that have served come first, then those that could, and in each group the newest. */
 function rank({ metadata, status }: Grant, boundUid: string | undefined): number {
@@ -16,6 +19,19 @@ function rank({ metadata, status }: Grant, boundUid: string | undefined): number
   return status?.servedGeneration ? 3 : 4;
 }
 
+function grantFacts(grant: Grant): GrantFacts {
+  const { name, uid, creationTimestamp, deletionTimestamp } = grant.metadata;
+  return {
+    name,
+    uid,
+    createdAt: creationTimestamp,
+    terminating: deletionTimestamp !== undefined,
+    clusterName: grantedSource(grant).name,
+    families: familyNames(grant.spec.families.join()),
+    status: grant.status,
+  };
+}
+
 export async function grantsOf(
   { kube }: Registrar,
   source: SourceRef,
@@ -23,22 +39,14 @@ export async function grantsOf(
 ): Promise<GrantFacts[]> {
   const grants = await kube.list(Grants, { namespace: source.namespace });
   return grants
-    .filter(({ spec }) => spec.kdcCluster.uid === source.uid)
+    .filter((grant) => grantKey(grantedSource(grant)) === grantKey(source))
     .sort(
       (a, b) =>
         rank(a, boundUid) - rank(b, boundUid) ||
         b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp),
     )
     .slice(0, MAX_GRANTS)
-    .map(({ metadata: { name, uid, creationTimestamp, deletionTimestamp }, spec, status }) => ({
-      name,
-      uid,
-      createdAt: creationTimestamp,
-      terminating: deletionTimestamp !== undefined,
-      clusterName: spec.kdcCluster.name,
-      families: familyNames(spec.families.join()),
-      status,
-    }));
+    .map(grantFacts);
 }
 
 /** A mark holds only for the status that it was judged from, so one that comes late undoes nothing. */
@@ -53,17 +61,26 @@ export async function markGrants({ kube }: Registrar, namespace: string, marks: 
   );
 }
 
-/** Answers a grant that no plane's workflow will, since its Project has neither that cluster nor a plane of it. */
+/** Answers a grant that no plane's workflow will, since its cluster is not, or not yet, of its Project. */
 export async function refuseStrayGrant(registrar: Registrar, ref: NamespacedRef): Promise<void> {
   const { kube } = registrar;
   const grant = await kube.get(Grants, ref);
   if (!grant) return;
-  const source = { kind: KdcClusters.kind, namespace: ref.namespace, ...grant.spec.kdcCluster };
-  const [cluster, plane] = await Promise.all([
-    kube.getIfDefined(KdcClusters, source),
-    planeOf(registrar, source),
-  ]);
-  if (cluster?.metadata.uid === source.uid || plane?.spec.source?.namespace === ref.namespace) return;
-  const status = strayStatus(grant);
-  if (!sameJson(status, grant.status)) await kube.replaceStatus(Grants, grant, status);
+  const { stray, arrived } = await whereabouts(registrar, grantedSource(grant));
+  const status = strayStatus(grant, arrived);
+  if (stray && !sameJson(status, grant.status)) await kube.replaceStatus(Grants, grant, status);
+}
+
+/** A cluster is of its plane's Project, and only without a plane of the one that it has `arrived` in. */
+export async function whereabouts(
+  registrar: Registrar,
+  named: SourceRef,
+): Promise<{ stray: boolean; arrived: boolean }> {
+  const [facts, plane] = await Promise.all([readSource(registrar.kube, named), planeOf(registrar, named)]);
+  if (facts.state === 'Unreadable') {
+    throw new Refusal(`${named.kind} ${named.name} cannot be read: ${facts.cause}`);
+  }
+  const arrived = facts.state === 'Present' && !facts.elsewhere;
+  const registered = plane?.spec.source;
+  return { stray: registered ? grantKey(registered) !== grantKey(named) : !arrived, arrived };
 }

@@ -11,6 +11,7 @@ import { planeName, planeOf, type Registrar } from './context.js';
 import { grantsOf } from './grants.js';
 import { countHoldings } from './holdings.js';
 import { ledgerOf } from './ledger.js';
+import { readSource } from './sources/source.js';
 
 function planeFacts({ metadata, spec, status = {} }: Plane, ref: SourceRef): PlaneFacts {
   const labelled = Object.entries(planeLabels(ref)).every(([key, value]) => metadata.labels?.[key] === value);
@@ -44,13 +45,18 @@ export async function projectDeletedAt({ kube }: Registrar, name: string): Promi
  */
 async function readProject(registrar: Registrar, ref: SourceRef, plane: Plane | undefined) {
   const { grantRef, binding } = plane?.status?.registration ?? {};
-  const kind = registrar.sourceKind(ref);
+  const { namespace: project } = ref;
   const [grants, cluster] = await Promise.all([
-    grantsOf(registrar, ref, grantRef?.uid),
-    kind.cluster(ref, binding),
+    project ? grantsOf(registrar, ref, grantRef?.uid) : [],
+    registrar.sourceKind(ref).cluster(ref, binding),
   ]);
-  const source = await kind.source(ref);
-  return { grants, cluster, source, projectDeletedAt: await projectDeletedAt(registrar, ref.namespace) };
+  const source = await readSource(registrar.kube, ref);
+  return {
+    grants,
+    cluster,
+    source,
+    projectDeletedAt: project ? await projectDeletedAt(registrar, project) : undefined,
+  };
 }
 
 /** The ledger first: what is counted after it was seen closed is all that there will be. */
@@ -86,9 +92,14 @@ export async function observePlane(registrar: Registrar, given: SourceRef): Prom
   const [project, records, { profileFor, ...catalog }, keys] = await Promise.all([
     readProject(registrar, ref, plane),
     readRecords(registrar, ref),
-    readCatalog(registrar, { recent: !awaitsConsent(plane) }),
+    readCatalog(registrar, { recent: !awaitsConsent(plane), terms: registrar.sourceKind(ref).terms }),
     readKeys(registrar),
   ]);
+  const named = project.source.state === 'Present' ? project.source.elsewhere?.project : undefined;
+  // Until there is a plane, nothing ties a source to the Project that it named before.
+  if (!plane && named !== undefined && named !== ref.namespace) {
+    return observePlane(registrar, { ...ref, namespace: named });
+  }
   const { chain } = project.cluster;
   const unreadable = [project.source, chain].flatMap((it) => (it.state === 'Unreadable' ? it.cause : []));
   return {

@@ -78,11 +78,12 @@ function backupFacts(record: ServiceBackup): BackupRecord {
 
 async function clusterOf(
   registrar: Registrar,
-  { spec, status }: ServiceBackup,
+  { metadata, spec, status }: ServiceBackup,
 ): Promise<RestoreSource['cluster']> {
   const source = (await registrar.kube.get(Planes, { name: spec.dataPlane }))?.spec.source;
   const binding = status?.recovery?.binding;
-  if (!source || !binding) return 'PlaneGone';
+  // A Tenant that has moved to another Project has a new plane of the old name.
+  if (!source || source.namespace !== metadata.namespace || !binding) return 'PlaneGone';
   const { chain, fate } = await registrar.sourceKind(source).cluster(source, binding);
   if (fate === 'Gone') return 'Gone';
   if (chain.state === 'Unreadable') return 'Unreadable';

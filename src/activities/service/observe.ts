@@ -5,7 +5,6 @@ import type { Disposition } from '../../api/services/disposition.js';
 import {
   Classes,
   Dispositions,
-  KdcClusters,
   ManagedServices,
   Planes,
   Plans,
@@ -15,6 +14,7 @@ import { SERVICE_FINALIZER, SERVICES_ANNOTATION, SERVICES_LABEL } from '../../ap
 import type { ManagedService } from '../../api/services/service.js';
 import { untimed } from '../../domain/conditions.js';
 import { sameJson } from '../../domain/json.js';
+import { objectRef, projectOf, sourceType } from '../../domain/plane/sources.js';
 import { finalBackupOf, lastFinished, type BackupFacts } from '../../domain/service/backups.js';
 import { amountsOf, larger } from '../../domain/service/capacity.js';
 import { isActive } from '../../domain/service/dispositions.js';
@@ -23,6 +23,7 @@ import type { Placement, ServiceFacts, ServiceObservation } from '../../domain/s
 import { readParameters } from '../../domain/service/parameters.js';
 import { choosePlane, planeView } from '../../domain/service/placement.js';
 import { planFacts } from '../../domain/service/plan.js';
+import type { Kube } from '../../kube/client.js';
 import type { Registrar } from '../plane/context.js';
 import { ledgerOf } from '../plane/ledger.js';
 import { requireEnabled } from '../plane/observe.js';
@@ -87,6 +88,17 @@ function isOvercharged({ disposition, deployment }: Placement, { reservations }:
 
 export const validName = (name: string) => /^[a-z0-9][-.a-z0-9]*$/.test(name);
 
+/** It has a UID if it exists and is the Project's. */
+async function clusterNamed(kube: Kube, namespace: string, named: { kind?: string; name: string }) {
+  const { name } = named;
+  const type = sourceType(named);
+  const object = validName(name)
+    ? await kube.getIfDefined(metadataOf(type.kind), objectRef(type, { namespace, name }))
+    : undefined;
+  const own = object && projectOf(type, object) === namespace;
+  return { kind: type.kind.kind, name, uid: own ? object.metadata.uid : undefined };
+}
+
 async function planeFor(
   { kube }: Registrar,
   namespace: string,
@@ -97,17 +109,14 @@ async function planeFor(
     const plane = await kube.get(Planes, { name: placement.plane });
     return (plane && planeView(plane)) ?? { reason: 'ClusterNotRegistered', message: 'its plane is gone' };
   }
-  const name = service?.spec.placement.clusterRef?.name;
-  const cluster =
-    name && validName(name)
-      ? await kube.getIfDefined(metadataOf(KdcClusters), { namespace, name })
-      : undefined;
+  const named = service?.spec.placement.clusterRef;
+  const cluster = named && (await clusterNamed(kube, namespace, named));
   const planes = await kube.list(Planes, { labelSelector: `${SERVICES_LABEL.sourceNamespace}=${namespace}` });
   // The label is a convenience; the source is what only operators can write.
   const own = planes
     .flatMap((plane) => planeView(plane) ?? [])
     .filter(({ source }) => source.namespace === namespace);
-  return choosePlane(own, name === undefined ? undefined : { name, uid: cluster?.metadata.uid });
+  return choosePlane(own, cluster);
 }
 
 /** A placement takes its size from the plan for good, so that reads it afresh. */

@@ -17,6 +17,7 @@ import { sign, verify, type Instruction, type Refused } from '../../protocol/ins
 import type { RecordKind } from '../../protocol/records.js';
 import { heartbeating, type Registrar } from '../plane/context.js';
 import { projectDeletedAt } from '../plane/observe.js';
+import { readSource } from '../plane/sources/source.js';
 import { backupsOf } from './backup-records.js';
 import { bucketOf, deliverKey } from './bucket.js';
 import { serviceFacts } from './observe.js';
@@ -53,7 +54,7 @@ export async function requireConsent(registrar: Registrar, { source, disposition
   }
   const [grant, facts, deletedAt] = await Promise.all([
     kube.get(Grants, { namespace: source.namespace, name: grantRef.name }),
-    registrar.sourceKind(source).source(source),
+    readSource(kube, source),
     projectDeletedAt(registrar, source.namespace),
   ]);
   const granted = grant?.metadata.uid === grantRef.uid && !grant.metadata.deletionTimestamp;

@@ -22,8 +22,11 @@ const profile = z.object({
   kubernetesAccess: z
     .object({
       type: z
-        .enum(['KamajiAdminSvc'])
-        .describe("KamajiAdminSvc is the admin kubeconfig for the control plane's Service."),
+        .enum(['KamajiAdminSvc', 'VirtualCluster'])
+        .describe(
+          "KamajiAdminSvc is the admin kubeconfig for the control plane's Service. " +
+            'VirtualCluster is for Tenants alone: no label selects such a profile.',
+        ),
       capiProvider: name(recorded('The Cluster API infrastructure provider.')).optional(),
     })
     .optional()
@@ -65,7 +68,7 @@ export const profileResource: Resource = {
   schema: z
     .object({ spec: profile.describe('What the provider has been qualified for.') })
     .describe(
-      'The infrastructure under tenant clusters. Keep only one: tenants can write the label that selects it.',
+      'The infrastructure under tenant clusters. Keep only one for KdcClusters: tenants can write the label that selects it.',
     ),
 };
 

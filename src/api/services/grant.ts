@@ -11,7 +11,17 @@ const spec = z
         name: name('The name of the KdcCluster, in this namespace.'),
         uid: uid('Its UID, so that a cluster made again under that name is not covered.'),
       })
-      .describe('The cluster that may be registered.'),
+      .optional()
+      .describe('The KdcCluster that may be registered.'),
+    tenant: z
+      .object({
+        name: name(
+          'The name of the Tenant, whose annotation services.kube-dc.com/project names this namespace.',
+        ),
+        uid: uid('Its UID, so that a Tenant made again under that name is not covered.'),
+      })
+      .optional()
+      .describe('The Tenant whose virtual cluster may be registered.'),
     families: names('The most that may run there: service families, such as postgresql.').min(1),
     disclosure: z
       .enum(['ProjectCredentialsToClusterAdministrators'])
@@ -21,6 +31,10 @@ const spec = z
     immutable(
       'What is consented to. It cannot change.',
       'cannot change; delete the grant and create another',
+      {
+        rule: 'has(self.kdcCluster) != has(self.tenant)',
+        message: 'must name its cluster with either kdcCluster or tenant',
+      },
     ),
   );
 
@@ -52,7 +66,7 @@ export const grantResource: Resource = {
   kind: Grants,
   scope: 'Namespaced',
   columns: [
-    { name: 'Cluster', type: 'string', jsonPath: '.spec.kdcCluster.name' },
+    { name: 'Cluster', type: 'string', jsonPath: '.spec.*.name' },
     { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
     { name: 'Reason', type: 'string', jsonPath: '.status.reason' },
     { name: 'Plane', type: 'string', jsonPath: '.status.dataPlane' },

@@ -27,6 +27,7 @@ export const SERVICES_LABEL = {
 export const SERVICES_ANNOTATION = {
   optIn: `${GROUP}/data-plane`,
   families: `${GROUP}/families`,
+  project: `${GROUP}/project`,
   confirmDelete: `${GROUP}/confirm-delete`,
   restore: `${GROUP}/restore`,
   monitoring: `${GROUP}/postgresql-monitoring`,

@@ -10,7 +10,10 @@ const fixed = (description: string) =>
 
 export const placement = z.object({
   mode: name('TenantCluster, which is the only one that Tenure places.').default('TenantCluster'),
-  clusterRef: named('the KdcCluster')
+  clusterRef: named('the cluster')
+    .extend({
+      kind: z.enum(['KdcCluster', 'Tenant']).optional().describe('Its kind; by default, KdcCluster.'),
+    })
     .optional()
     .describe('The cluster. It may be left out while the Project has one plane.'),
 });

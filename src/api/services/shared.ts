@@ -54,15 +54,20 @@ export const serviceRef = z
 
 export const DELETION_POLICIES = ['Retain', 'Delete', 'SnapshotAndDelete'] as const;
 
-export const immutable = (description: string, message: string) => ({
+export const immutable = (
+  description: string,
+  message: string,
+  ...more: { rule: string; message: string }[]
+) => ({
   description,
-  'x-kubernetes-validations': [{ rule: 'self == oldSelf', message }],
+  'x-kubernetes-validations': [{ rule: 'self == oldSelf', message }, ...more],
 });
 
 export const binding = z
   .object({
-    clusterUID: uid('The UID of the Cluster API Cluster.'),
-    controlPlaneUID: uid('The UID of the TenantControlPlane.'),
+    clusterUID: uid('The UID of the Cluster API Cluster, or of the Tenant.'),
+    controlPlaneUID: uid("The UID of the TenantControlPlane, or of the Tenant's namespace."),
+    hostNamespace: name("The name of the Tenant's namespace.").optional(),
     kubeSystemUID: uid("The UID of the cluster's kube-system namespace, once it has been read.").optional(),
   })
   .describe('The one incarnation of the cluster that this is about.');

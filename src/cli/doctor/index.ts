@@ -9,6 +9,7 @@ import { failed, skipped, type Check, type Finding } from './finding.js';
 import { chartSource, helm } from './helm.js';
 import { rights } from './rights.js';
 import { searchAttributes, temporal, worker } from './temporal.js';
+import { tenantPlanes } from './tenant-planes.js';
 
 const CHECKS: Record<string, Check> = {
   Temporal: temporal,
@@ -21,6 +22,7 @@ const CHECKS: Record<string, Check> = {
   Gateways: gateways,
   Preflight: preflight,
   ProviderProfiles: profiles,
+  'Tenant planes': tenantPlanes,
   Leftovers: leftovers,
 };
 

@@ -1,8 +1,10 @@
 /** The answer to "why": the same shape for every kind. */
-import type { Ref } from '../../api/objects.js';
+import { pathOf } from '../../api/names.js';
+import type { NamespacedRef, Ref } from '../../api/objects.js';
 import { timestamp } from '../conditions.js';
 import type { Check } from '../plane/observation.js';
 import type { Clause, Unmet } from '../plane/rules.js';
+import { sourceType } from '../plane/sources.js';
 
 export interface Rule {
   name: string;
@@ -89,6 +91,12 @@ export const kubectl = (verb: string, resource: string, ref: Ref, ...rest: strin
   ...(ref.namespace ? ['-n', ref.namespace] : []),
   ...rest,
 ];
+
+/** Only with `--kind` does the command take a cluster that does not name the Project yet. */
+export const grantCommand = (cluster: NamespacedRef & { kind?: string }): Command => {
+  const type = sourceType(cluster);
+  return ['tenure', 'plane', 'grant', pathOf(cluster), ...(type.inProject ? [] : ['--kind', type.kind.kind])];
+};
 
 /** A list is a JSON patch, and anything else a merge patch. */
 export const patch = (resource: string, ref: Ref, body: object): Command =>

@@ -1,9 +1,11 @@
 import { pathOf } from '../../api/names.js';
 import type { Grant, GrantStatus } from '../../api/services/grant.js';
-import { noSuchCluster, objectionTo, type Objection } from '../plane/consent.js';
-import { grantMarks } from '../plane/grants.js';
+import { SERVICES_NAME } from '../../api/services/names.js';
+import { objectionTo, type Objection } from '../plane/consent.js';
+import { grantMarks, strayObjection } from '../plane/grants.js';
 import { describeRelease } from '../plane/release.js';
-import { kubectl, rule, type Explanation, type Remedy, type Rule } from './explanation.js';
+import { grantedSource } from '../plane/sources.js';
+import { grantCommand, kubectl, rule, type Explanation, type Remedy, type Rule } from './explanation.js';
 import { explainPlane, type PlaneCase } from './plane-remedies.js';
 
 /** In the order in which `objectionTo` asks. */
@@ -34,15 +36,23 @@ const removal = ({ metadata }: Grant): Remedy => ({
   command: kubectl('delete', 'servicedataplanegrant', metadata),
 });
 
-function stray(grant: Grant): Partial<Explanation> {
-  const { name, uid } = grant.spec.kdcCluster;
-  const objection = { reason: 'IncarnationMismatch', message: noSuchCluster(name, uid) } as const;
+function stray(grant: Grant, arrived: boolean): Partial<Explanation> {
+  const source = grantedSource(grant);
+  const objection = { reason: 'IncarnationMismatch', message: strayObjection(source, arrived) } as const;
   const goals = [{ title: 'To qualify', rules: qualifications(objection) }];
   if (grant.status?.servedGeneration) return { goals };
+  if (arrived) {
+    const ask: Remedy = {
+      rule: objection.reason,
+      purpose: 'See how far that plane is',
+      command: ['tenure', 'why', `plane/${SERVICES_NAME.plane.of(source.uid)}`],
+    };
+    return { goals, waitingFor: `it ${objection.message}`, remedies: [ask] };
+  }
   const anew: Remedy = {
     rule: objection.reason,
     purpose: 'Give a grant for the cluster of that name, if there is one',
-    command: ['tenure', 'plane', 'grant', pathOf({ ...grant.metadata, name })],
+    command: grantCommand(source),
   };
   return { goals, waitingFor: `its deletion: it ${objection.message}`, remedies: [removal(grant), anew] };
 }
@@ -85,8 +95,8 @@ function ofPlane(grant: Grant, found: PlaneCase): Partial<Explanation> {
   return { goals: [own, ...goals], deadlines, waitingFor: waitingFor ?? "its plane's next pass", remedies };
 }
 
-/** `found` is about the cluster that the grant names, and is absent if its Project has neither that nor a plane of it. */
-export function explainGrant(grant: Grant, found: PlaneCase | undefined): Explanation {
+/** `found` is about the cluster that the grant names, and is absent if no plane answers the grant; see `strayObjection`. */
+export function explainGrant(grant: Grant, found: PlaneCase | undefined, arrived = false): Explanation {
   const { phase = 'Pending', reason, message } = grant.status ?? {};
   return {
     ...{
@@ -98,6 +108,6 @@ export function explainGrant(grant: Grant, found: PlaneCase | undefined): Explan
       deadlines: [],
       remedies: [],
     },
-    ...(found ? ofPlane(grant, found) : stray(grant)),
+    ...(found ? ofPlane(grant, found) : stray(grant, arrived)),
   };
 }

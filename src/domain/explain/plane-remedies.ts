@@ -1,17 +1,15 @@
 /** For each rule of a plane, what would meet it. */
-import { resourceName } from '../../api/kinds.js';
 import { pathOf } from '../../api/names.js';
-import type { KubeObject, OwnerReference } from '../../api/objects.js';
-import { CapiClusters, KamajiControlPlanes, TenantControlPlanes } from '../../api/services/kinds.js';
-import { ENABLED, SERVICES_ANNOTATION, SERVICES_NAME } from '../../api/services/names.js';
-import type { CapiCluster } from '../../api/services/objects.js';
-import { controlPlaneNameOf } from '../plane/capi.js';
+import type { Labels } from '../../api/objects.js';
+import { SERVICES_ANNOTATION, SERVICES_NAME } from '../../api/services/names.js';
 import { annotatedFamilies, commonFamilies, qualifyingGrants, soleGrant } from '../plane/consent.js';
 import { isTerminal, type Observation } from '../plane/observation.js';
+import { objectRef, optInAnnotations, sourceType, TENANT } from '../plane/sources.js';
 import { resolveRemedy } from './disposition.js';
 import {
   checkTheWorker,
   distinct,
+  grantCommand,
   kubectl,
   patch,
   unmetIn,
@@ -20,17 +18,9 @@ import {
   type Remedy,
   type Rule,
 } from './explanation.js';
+import { mendKdcCluster, type Links } from './kdc-cluster.js';
 import { outlookOf, planeBlocker, planeDeadlines } from './plane.js';
 import { preflightRemedies, type PreflightCase } from './preflight.js';
-
-type Link<T = KubeObject> = T & { apiVersion: string };
-
-/** The bound objects, and what should stand between them. */
-export interface Links {
-  cluster: Link<CapiCluster>;
-  kamaji?: Link;
-  controlPlane: KubeObject;
-}
 
 export interface PlaneCase {
   seen: Observation;
@@ -46,12 +36,19 @@ type Adviser = (found: PlaneCase, unmet: Rule) => Advice[];
 
 const MAX_RESOLUTIONS = 10;
 
-/** A cluster that is gone may have a successor of its name. */
+/** A cluster that is gone may have a successor of its name, and one that has left its Project has no name there. */
 export const planeArgument = ({ ref, source }: Observation): string =>
-  source.state === 'Present' ? pathOf(ref) : SERVICES_NAME.plane.of(ref.uid);
+  source.state === 'Present' && !source.elsewhere ? pathOf(ref) : SERVICES_NAME.plane.of(ref.uid);
 
-const annotate = ({ ref }: Observation, key: string, value: string) =>
-  kubectl('annotate', 'kdccluster', ref, '--overwrite', `${key}=${value}`);
+function annotate({ ref }: Observation, annotations: Labels) {
+  const type = sourceType(ref);
+  const pairs = Object.entries(annotations).map(([key, value]) => `${key}=${value}`);
+  return kubectl('annotate', type.kind.kind.toLowerCase(), objectRef(type, ref), '--overwrite', ...pairs);
+}
+
+/** The other Project that the cluster names by now. */
+const movedTo = ({ source }: Observation): string =>
+  source.state === 'Present' ? (source.elsewhere?.project ?? '') : '';
 
 const needsGrant = (seen: Observation): boolean => {
   const registration = seen.plane?.status.registration;
@@ -68,13 +65,7 @@ function giveGrant(seen: Observation): Advice {
   const beyond = families.length > annotatedFamilies(seen).length;
   return {
     purpose: `As a Project admin, ${isTerminal(phase) ? 'register the cluster again' : "give the cluster's consent"}`,
-    command: [
-      'tenure',
-      'plane',
-      'grant',
-      pathOf(seen.ref),
-      ...(beyond ? ['--families', families.join()] : []),
-    ],
+    command: [...grantCommand(seen.ref), ...(beyond ? ['--families', families.join()] : [])],
   };
 }
 
@@ -85,12 +76,15 @@ function nameFamilies(seen: Observation): Advice[] {
     return [{ purpose: 'Publish a ServiceFamilyBundle for a family that is granted' }];
   }
   return [
-    { purpose: 'Name the families', command: annotate(seen, SERVICES_ANNOTATION.families, offered.join()) },
+    {
+      purpose: 'Name the families',
+      command: annotate(seen, { [SERVICES_ANNOTATION.families]: offered.join() }),
+    },
   ];
 }
 
 const grant: Adviser = ({ seen }, { reason }) => {
-  if (seen.source.state !== 'Present') return [];
+  if (seen.source.state !== 'Present' || movedTo(seen)) return [];
   if (reason === 'NoFamilyInCommon') return nameFamilies(seen);
   if (reason !== 'AmbiguousGrants') return [giveGrant(seen)];
   const [kept, ...spare] = qualifyingGrants(seen, seen.plane?.status.registration).sort(
@@ -105,63 +99,31 @@ const grant: Adviser = ({ seen }, { reason }) => {
   ];
 };
 
-const optIn: Adviser = ({ seen }, { reason }) => {
-  if (reason === 'SourceUnreadable') return [checkTheWorker('opt-in')];
-  // Giving a grant opts in too.
-  if (reason !== 'NotOptedIn' || needsGrant(seen)) return [];
-  return [
-    { purpose: 'As a Project admin, opt in', command: annotate(seen, SERVICES_ANNOTATION.optIn, ENABLED) },
-  ];
-};
-
-function own(
-  resource: string,
-  { metadata }: KubeObject,
-  owner: Link,
-  reference: { kind: string; controller?: true },
-) {
-  const others = (metadata.ownerReferences ?? []).filter(({ kind }) => kind !== reference.kind);
-  const { name, uid } = owner.metadata;
-  const ownerReferences: OwnerReference[] = [
-    ...others,
-    { apiVersion: owner.apiVersion, name, uid, ...reference },
-  ];
-  return patch(resource, metadata, { metadata: { ownerReferences } });
+function settleMove(seen: Observation): Advice[] {
+  const back = {
+    purpose: `To serve Project ${seen.ref.namespace} again, have the cluster name it`,
+    command: annotate(seen, optInAnnotations(seen.ref)),
+  };
+  const onward = {
+    purpose: `To serve Project ${movedTo(seen)} instead, delete this plane`,
+    command: kubectl('delete', 'servicedataplane', { name: SERVICES_NAME.plane.of(seen.ref.uid) }),
+    caution: 'The backups that were taken on it can then no longer be restored.',
+  };
+  return isTerminal(seen.plane?.status.registration?.phase) ? [onward, back] : [back];
 }
 
-const ownerOf = ({ metadata }: KubeObject, owner: KubeObject) =>
-  metadata.ownerReferences?.find(({ uid }) => uid === owner.metadata.uid);
-
-const relink: Adviser = ({ links }) => {
-  if (!links?.kamaji) return [{ purpose: "Have the cluster's provider put back what is missing" }];
-  const { cluster, kamaji, controlPlane } = links;
-  const { name } = controlPlane.metadata;
-  const commands = [
-    controlPlaneNameOf(cluster) !== name &&
-      patch(resourceName(CapiClusters), cluster.metadata, {
-        spec: { controlPlaneRef: { kind: KamajiControlPlanes.kind, name } },
-      }),
-    !ownerOf(kamaji, cluster) &&
-      own(resourceName(KamajiControlPlanes), kamaji, cluster, { kind: CapiClusters.kind }),
-    !ownerOf(controlPlane, kamaji)?.controller &&
-      own(resourceName(TenantControlPlanes), controlPlane, kamaji, {
-        kind: KamajiControlPlanes.kind,
-        controller: true,
-      }),
-  ];
-  return commands.flatMap((command) =>
-    command
-      ? { purpose: 'Join the bound objects again', command, caution: 'Find out first who parted them.' }
-      : [],
-  );
+const optIn: Adviser = ({ seen }, { reason }) => {
+  if (reason === 'SourceUnreadable') return [checkTheWorker('opt-in')];
+  if (movedTo(seen)) return settleMove(seen);
+  // Giving a grant opts in too.
+  if (reason !== 'NotOptedIn' || needsGrant(seen)) return [];
+  return [{ purpose: 'As a Project admin, opt in', command: annotate(seen, optInAnnotations(seen.ref)) }];
 };
 
-const enableClusterApi: Adviser = ({ seen }) => [
-  {
-    purpose: 'Turn Cluster API on',
-    command: patch('kdccluster', seen.ref, { spec: { enableClusterAPI: true } }),
-  },
-];
+const mendChain: Adviser = ({ seen, links }) =>
+  sourceType(seen.ref) === TENANT
+    ? [{ purpose: 'See what the Tenant waits for', command: ['tenure', 'why', `tenant/${seen.ref.name}`] }]
+    : mendKdcCluster(seen, links);
 
 const declareLost = ({ seen }: PlaneCase, purpose: string): Advice => ({
   purpose,
@@ -174,16 +136,26 @@ const ADVISERS: Record<string, Adviser> = {
   grant,
   families: ({ seen }) => nameFamilies(seen),
   preflight: ({ seen, preflight }) => preflightRemedies(seen.preflight, preflight),
-  binding: relink,
-  'cluster-api': enableClusterApi,
-  chain(found, unmet) {
-    const { source, cluster } = found.seen;
-    if (source.state === 'Present' && source.unfit) return enableClusterApi(found, unmet);
-    return cluster.chain.state === 'Verified'
-      ? [{ purpose: "Have the cluster's provider write its admin kubeconfig again" }]
-      : relink(found, unmet);
-  },
-  profile: () => [{ purpose: "Publish a ProviderProfile for the cluster's provider" }],
+  binding: mendChain,
+  fit: mendChain,
+  chain: mendChain,
+  profile: ({ seen: { assignedProfile } }) => [
+    {
+      purpose:
+        assignedProfile === undefined
+          ? "Publish a ProviderProfile for the cluster's provider"
+          : "Publish a ProviderProfile, and name it in the chart's registrar.tenantProfile",
+    },
+  ],
+  project: ({ seen }) =>
+    seen.projectDeletedAt === 0 && !seen.plane
+      ? [
+          {
+            purpose: 'Create the Project, unless its name is misspelt',
+            command: ['kubectl', 'create', 'namespace', seen.ref.namespace],
+          },
+        ]
+      : [],
   ConnectorHealthy: (found) => [
     { purpose: 'Bring the cluster back; the hub goes on by itself' },
     declareLost(found, 'Or, if it is gone for good, end its registration'),

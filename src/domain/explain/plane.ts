@@ -41,7 +41,7 @@ const STATEMENTS: Record<string, string> = {
   grant: 'exactly one grant qualifies',
   families: 'a family is annotated, granted and on offer',
   binding: 'it is the cluster that was bound',
-  'cluster-api': 'the cluster has Cluster API on',
+  fit: 'the cluster is fit to be a plane',
   deployments: 'no ServiceDeployment remains',
   dispositions: 'every disposition is settled',
   release: 'the remote release has ended',
@@ -85,7 +85,7 @@ function reachable({ source, cluster: { chain } }: Observation): Rule {
 
 const profiled = (seen: Observation): Rule[] =>
   seen.cluster.chain.state === 'Verified'
-    ? [rule('profile', 'its provider has a ProviderProfile', profileFault(seen))]
+    ? [rule('profile', 'it has a ProviderProfile', profileFault(seen))]
     : [];
 
 function serving(seen: PlaneObservation): Outlook {

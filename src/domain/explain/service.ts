@@ -3,6 +3,7 @@ import type { Disposition } from '../../api/services/disposition.js';
 import { SERVICES_ANNOTATION } from '../../api/services/names.js';
 import { findCondition } from '../conditions.js';
 import type { Unmet } from '../plane/rules.js';
+import { sourceType } from '../plane/sources.js';
 import { admit, isAdmitted } from '../service/admission.js';
 import { isUnresolved } from '../service/dispositions.js';
 import { endingOf, ownPlane } from '../service/ending.js';
@@ -19,6 +20,7 @@ import {
   checkTheWorker,
   deadline,
   distinct,
+  grantCommand,
   kubectl,
   patch,
   rule,
@@ -127,18 +129,13 @@ const askPlane: Adviser = ({ seen: { plane } }) =>
     : [];
 
 const register: Adviser = ({ seen: { ref }, service: { spec } }) => {
-  const name = spec.placement.clusterRef?.name;
-  return name
-    ? [
-        {
-          purpose: 'As a Project admin, register the cluster',
-          command: ['tenure', 'plane', 'grant', pathOf({ ...ref, name })],
-        },
-      ]
+  const named = spec.placement.clusterRef;
+  return named
+    ? [{ purpose: 'As a Project admin, register the cluster', command: grantCommand({ ...ref, ...named }) }]
     : [
         {
-          purpose: 'As a Project admin, register one of these with tenure plane grant',
-          command: ['kubectl', 'get', 'kdcclusters', '-n', ref.namespace],
+          purpose:
+            "As a Project admin, register one of the Project's KdcClusters or Tenants with tenure plane grant",
         },
       ];
 };
@@ -194,7 +191,11 @@ const ADVISERS: Record<string, Adviser> = {
   ParameterSchemaRejected: edit,
   ClusterNotRegistered: register,
   ClusterIncarnationChanged: register,
-  ClusterNotFound: createAgain,
+  // A Tenant comes to its Project by being registered.
+  ClusterNotFound: (found) => [
+    ...(sourceType(found.service.spec.placement.clusterRef ?? {}).inProject ? [] : register(found)),
+    ...createAgain(found),
+  ],
   ClusterAmbiguous: createAgain,
   Capacity: () => [
     {

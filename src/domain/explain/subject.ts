@@ -75,5 +75,5 @@ export function parseName(kind: SubjectKind, text: string): Subject {
 }
 
 /** The cluster's UID, if the name is a plane's own, or that UID. */
-export const planeUid = ({ project, name }: Subject): string | undefined =>
+export const planeUid = ({ project, name }: Omit<Subject, 'kind'>): string | undefined =>
   project ? undefined : /^(?:dp-)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$/.exec(name)?.[1];

@@ -31,12 +31,15 @@ function pem(data: unknown): string | undefined {
   }
 }
 
-function serverOf(text: string, hosts: string[]): string {
+function serverOf(text: string, hosts: string[], ownServer?: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
+  const allowed =
+    url && (hosts.includes(url.hostname) || hosts.includes(`${url.hostname}:${url.port || '443'}`));
+  if (ownServer && !allowed) return ownServer;
   if (url?.protocol !== 'https:' || url.href !== `${url.origin}/`) {
     throw new Refusal('must name an https:// server, with no path and no login');
   }
-  if (!hosts.includes(url.hostname) && !hosts.includes(`${url.hostname}:${url.port || '443'}`)) {
+  if (!allowed) {
     throw new Refusal(
       `names the server ${plain(url.host, 100)}, which is neither ${hosts[0] ?? ''} nor in SERVICES_ALLOWED_SERVER_HOSTS`,
     );
@@ -51,8 +54,11 @@ function credentialsOf(user: Record<string, unknown>): Access['credentials'] {
   throw new Refusal('holds neither a token nor an inline client certificate with its key');
 }
 
-/** `hosts` begins with the control plane's own. A refusal goes on from the kubeconfig's name, and quotes no secret. */
-export function readAccess(text: string, hosts: string[]): Access {
+/**
+ * `ownServer` takes the place of a server that is not at one of the `hosts`. Without it such a server is refused, and
+ * `hosts` begins with the control plane's own. A refusal goes on from the kubeconfig's name, and quotes no secret.
+ */
+export function readAccess(text: string, hosts: string[], ownServer?: string): Access {
   const config = readKubeconfig(text);
   if (typeof config === 'string') throw new Refusal(config);
   const foreign = new Set([
@@ -66,7 +72,7 @@ export function readAccess(text: string, hosts: string[]): Access {
   }
   const { cluster, user } = currentContext(config) ?? {};
   if (!cluster || !user) throw new Refusal('has no current context that names a cluster and a user');
-  const server = serverOf(cluster.server, hosts);
+  const server = serverOf(cluster.server, hosts, ownServer);
   const ca = pem(cluster['certificate-authority-data']);
   if (!ca) throw new Refusal('has no inline CA');
   return { server, ca, credentials: credentialsOf(user) };

@@ -13,8 +13,18 @@ function firstUnmet(clauses: Clause[]): Unmet | undefined {
   return first && { reason: first.reason, message: explainUnmet(clauses) };
 }
 
-export function profileFault({ cluster: { chain }, profile }: Observation): string | undefined {
+export const assignedProfileFault = (name: string): string =>
+  name
+    ? `registrar.tenantProfile names the ProviderProfile ${name}, which does not exist; an operator must publish it`
+    : 'registrar.tenantProfile (SERVICES_TENANT_PROFILE) is not set; an operator must name a ProviderProfile there';
+
+export function profileFault({
+  cluster: { chain },
+  profile,
+  assignedProfile,
+}: Observation): string | undefined {
   if (profile) return undefined;
+  if (assignedProfile !== undefined) return assignedProfileFault(assignedProfile);
   const provider = chain.state === 'Verified' ? chain.provider : undefined;
   return provider
     ? `no ProviderProfile has spec.provider: ${provider}; an operator must publish one`

@@ -3,12 +3,16 @@ import type { ProviderProfile } from '../../api/services/catalog.js';
 import type { Plan, ServiceClass } from '../../api/services/plan.js';
 import type { ProfileFacts } from './observation.js';
 
+/** Whether a cluster's label can choose it. */
+export const isSelectable = ({ spec }: ProviderProfile): boolean =>
+  spec.kubernetesAccess?.type !== 'VirtualCluster';
+
 /** Of several for one provider, the one that is named after it, or else the first. */
 export function profileOf(
   provider: string | undefined,
   profiles: ProviderProfile[],
 ): ProviderProfile | undefined {
-  const matching = profiles.filter(({ spec }) => spec.provider === provider);
+  const matching = profiles.filter((it) => isSelectable(it) && it.spec.provider === provider);
   return matching.find(({ metadata }) => metadata.name === provider) ?? matching[0];
 }
 

@@ -1,6 +1,8 @@
 /** Which grant counts, and for what. */
-import type { Registration } from '../../api/services/plane.js';
+import { SERVICES_ANNOTATION } from '../../api/services/names.js';
+import type { Registration, SourceRef } from '../../api/services/plane.js';
 import { isConsented, type GrantFacts, type Observation } from './observation.js';
+import { sourceType } from './sources.js';
 
 export const annotatedFamilies = ({ source }: Observation): string[] =>
   source.state === 'Present' ? source.optIn.families : [];
@@ -82,7 +84,7 @@ export function objectionTo(
     return { reason: 'Consumed', message: 'has served a registration, and never can again' };
   }
   if (grant.clusterName !== ref.name || seen.source.state === 'Gone') {
-    return { reason: 'IncarnationMismatch', message: noSuchCluster(grant.clusterName, ref.uid) };
+    return { reason: 'IncarnationMismatch', message: noSuchCluster({ ...ref, name: grant.clusterName }) };
   }
   if (grant.terminating) return { reason: 'Terminating', message: 'is being deleted' };
   if (!isAfterWatermark(grant, registration)) {
@@ -95,8 +97,14 @@ export function objectionTo(
   return message === undefined ? undefined : { reason: 'FamiliesNarrower', message };
 }
 
-export const noSuchCluster = (name: string, uid: string): string =>
-  `names no cluster of this Project: there is no ${name} with UID ${uid}`;
+/** It does not tell a Project whether the cluster is another's. */
+export function noSuchCluster(source: SourceRef): string {
+  const { kind, namespace, name, uid } = source;
+  const here = sourceType(source).inProject
+    ? ''
+    : ` and the annotation ${SERVICES_ANNOTATION.project}: ${namespace}`;
+  return `names no cluster of this Project: there is no ${kind} ${name} with UID ${uid}${here}`;
+}
 
 export const qualifyingGrants = (seen: Observation, registration?: Registration): GrantFacts[] =>
   seen.grants.filter((grant) => !objectionTo(grant, seen, registration));

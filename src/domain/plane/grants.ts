@@ -1,12 +1,14 @@
 /** What each grant's status should say. */
 import type { Grant, GrantStatus } from '../../api/services/grant.js';
 import { SERVICES_NAME } from '../../api/services/names.js';
-import type { Registration } from '../../api/services/plane.js';
+import type { Registration, SourceRef } from '../../api/services/plane.js';
 import { sameJson } from '../json.js';
 import { plain } from '../text.js';
 import { boundGrant, hasServed, noSuchCluster, objectionTo } from './consent.js';
 import { hasPlane, isConsented, isTerminal, type GrantFacts, type Observation } from './observation.js';
+import { planeInTheWay } from './opt-in.js';
 import { explainUnmet, granting, registeringAgain, reinstatement, unmetOf, type Clause } from './rules.js';
+import { grantedSource } from './sources.js';
 
 export interface GrantMark {
   name: string;
@@ -21,14 +23,20 @@ const CONSUMED = {
   message: 'this grant has served a registration, and never can again; to consent anew, create another',
 } as const;
 
-/** Whether nothing can make the grant serve any more. */
+/** Whether nothing can make the grant serve any more, short of its cluster's coming to its Project. */
 export const isSettled = (status: GrantStatus | undefined): boolean =>
   ['Consumed', 'IncarnationMismatch', 'NotAfterWatermark', 'DuplicateGrant'].includes(status?.reason ?? '');
 
-/** For a grant whose Project has neither its cluster nor a plane of that. */
-export function strayStatus({ spec: { kdcCluster }, status }: Grant): GrantStatus {
+/** Why no plane answers the grant, going on from its name. `arrived` says that its cluster has come to its Project. */
+export const strayObjection = (source: SourceRef, arrived: boolean): string =>
+  arrived
+    ? `cannot serve ${source.kind} ${source.name} yet: ${planeInTheWay(source.uid)}`
+    : noSuchCluster(source);
+
+export function strayStatus(grant: Grant, arrived = false): GrantStatus {
+  const { status } = grant;
   if (status?.servedGeneration) return { ...status, ...CONSUMED };
-  const message = `this grant ${noSuchCluster(kdcCluster.name, kdcCluster.uid)}`;
+  const message = `this grant ${strayObjection(grantedSource(grant), arrived)}`;
   return { ...status, phase: 'Refused', reason: 'IncarnationMismatch', message };
 }
 

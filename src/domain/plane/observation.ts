@@ -28,11 +28,18 @@ export interface Unreadable {
   cause: string;
 }
 
+export interface PresentSource {
+  state: 'Present';
+  optIn: OptIn;
+  /** It names another Project than the plane's, or none, and so gives no consent whether or not it has `optedIn`. */
+  elsewhere?: { project: string; optedIn: boolean };
+  deleting: boolean;
+  /** Why it cannot be a plane. */
+  unfit?: string;
+}
+
 /** The object that opts in. It is `Gone` also when another object has taken its name. */
-export type SourceFacts =
-  | { state: 'Present'; optIn: OptIn; deleting: boolean; /** Why it cannot be a plane. */ unfit?: string }
-  | { state: 'Gone' }
-  | Unreadable;
+export type SourceFacts = PresentSource | { state: 'Gone' } | Unreadable;
 
 export interface VerifiedChain {
   state: 'Verified';
@@ -50,7 +57,7 @@ export interface VerifiedChain {
 /** The way from the source to its control plane, as it is now. */
 export type Chain = VerifiedChain | { state: 'Broken'; cause: string } | Unreadable;
 
-/** What has become of the objects of a binding. `Gone` is the loss boundary: both are. */
+/** What has become of the objects of a binding. `Gone` is the loss boundary: the cluster went with them. */
 export type Fate = 'Intact' | 'Going' | 'Gone' | 'Unreadable';
 
 export interface ClusterFacts {
@@ -146,11 +153,13 @@ export interface Observation {
   cluster: ClusterFacts;
   /** Those in the Project that name the source's UID. */
   grants: GrantFacts[];
-  /** When the Project's namespace began to terminate. */
+  /** When the Project's namespace began to terminate; 0 if there is none. */
   projectDeletedAt?: number;
   /** What keeps the preflight from holding. */
   preflight: string[];
   profile?: ProfileFacts;
+  /** The name of the profile, where a setting gives that and no label; empty while it is unset. */
+  assignedProfile?: string;
   bundles: FamilyFacts[];
   delivery: Delivery;
   holdings: Holdings;

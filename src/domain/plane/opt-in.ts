@@ -1,7 +1,7 @@
 import type { Labels } from '../../api/objects.js';
-import { ENABLED, SERVICES_ANNOTATION } from '../../api/services/names.js';
+import { ENABLED, SERVICES_ANNOTATION, SERVICES_NAME } from '../../api/services/names.js';
 import { plain, some } from '../text.js';
-import type { Observation, OptIn } from './observation.js';
+import type { Observation, OptIn, PresentSource } from './observation.js';
 
 const MAX_FAMILIES = 64;
 const MAX_NAME_LENGTH = 63;
@@ -28,14 +28,38 @@ export interface Warning {
   message: string;
 }
 
+export const NO_PROJECT = `${SERVICES_ANNOTATION.project} must be the name of a Project's namespace`;
+
+function projectWarning(
+  { ref, projectDeletedAt }: Observation,
+  { optIn, elsewhere }: PresentSource,
+): Warning | undefined {
+  if (optIn.enabled && projectDeletedAt === 0) {
+    return { reason: 'UnknownProject', message: `${NO_PROJECT}, and there is no ${ref.namespace}` };
+  }
+  if (!elsewhere?.optedIn) return undefined;
+  return elsewhere.project
+    ? {
+        reason: 'ProjectChanged',
+        message: `it cannot serve Project ${elsewhere.project} yet: ${planeInTheWay(ref.uid)}`,
+      }
+    : { reason: 'UnknownProject', message: NO_PROJECT };
+}
+
+export const planeInTheWay = (uid: string): string =>
+  `its plane ${SERVICES_NAME.plane.of(uid)} belongs to another Project, and an operator must delete that once it has retired`;
+
 /** What the owner of the source should be told. */
-export function sourceWarnings({ source, bundles, preflight }: Observation): Warning[] {
+export function sourceWarnings(seen: Observation): Warning[] {
+  const { source, bundles, preflight } = seen;
   if (source.state !== 'Present') return [];
   const { enabled, unknownValue, families } = source.optIn;
   if (unknownValue) {
     const message = `${SERVICES_ANNOTATION.optIn} is "${unknownValue}", which does not opt in; write ${ENABLED}`;
     return [{ reason: 'UnknownAnnotationValue', message }];
   }
+  const homeless = projectWarning(seen, source);
+  if (homeless) return [homeless];
   if (!enabled) return [];
   const offered = bundles.map(({ name }) => name);
   const unknown = families.filter((family) => !offered.includes(family));

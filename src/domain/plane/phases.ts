@@ -5,6 +5,7 @@ import { plain } from '../text.js';
 import { bootstrap } from './bootstrap.js';
 import {
   isOptedIn,
+  qualifyingGrants,
   rememberedGeneration,
   soleGrant,
   withdrawalOf,
@@ -57,7 +58,8 @@ export const isAwaited = (seen: Observation): boolean =>
   seen.ledger !== undefined ||
   seen.source.state === 'Unreadable' ||
   (isOptedIn(seen) && rememberedGeneration(seen) === 0) ||
-  seen.grants.some(({ status }) => !isSettled(status));
+  seen.grants.some(({ status }) => !isSettled(status)) ||
+  qualifyingGrants(seen).length > 0;
 
 export function advance(moment: Moment): Registration {
   const next = step(moment, withWatermark(moment.seen, registrationOf(moment.seen)));

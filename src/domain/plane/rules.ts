@@ -39,8 +39,10 @@ function optIn({ ref, source }: Observation): Clause {
       return clause(
         'opt-in',
         'NotOptedIn',
-        !source.optIn.enabled &&
-          `${cluster} lacks the opt-in annotation ${SERVICES_ANNOTATION.optIn}: ${ENABLED}`,
+        source.elsewhere
+          ? `${cluster} lacks the annotation ${SERVICES_ANNOTATION.project}: ${ref.namespace}`
+          : !source.optIn.enabled &&
+              `${cluster} lacks the opt-in annotation ${SERVICES_ANNOTATION.optIn}: ${ENABLED}`,
       );
   }
 }
@@ -112,7 +114,8 @@ const liveProject = ({ ref, projectDeletedAt }: Observation): Clause =>
   clause(
     'project',
     'ProjectDeleting',
-    projectDeletedAt !== undefined && `Project ${ref.namespace} is terminating`,
+    projectDeletedAt !== undefined &&
+      `Project ${ref.namespace} ${projectDeletedAt === 0 ? 'does not exist' : 'is terminating'}`,
   );
 
 /** What must hold for an opt-in to make a plane. */
@@ -157,7 +160,7 @@ export function registeringAgain(seen: PlaneObservation, registration: Registrat
   const { plane, source } = seen;
   return [
     ...granting(seen, registration),
-    clause('cluster-api', 'BindingUnverifiable', source.state === 'Present' && source.unfit),
+    clause('fit', 'BindingUnverifiable', source.state === 'Present' && source.unfit),
     noDeployment(seen),
     clause('plane', 'PlaneDeleting', plane.deleting && 'the plane is being deleted'),
     clause(

@@ -24,7 +24,9 @@ export function specOf(seen: Observation, registration: Registration): PlaneSpec
   const recorded = plane?.spec ?? {};
   const follows = isConsented(registration.phase) || registration.phase === 'Revoking';
   const profileName =
-    profile?.name ?? (cluster.chain.state === 'Verified' ? cluster.chain.provider : undefined);
+    profile?.name ??
+    seen.assignedProfile ??
+    (cluster.chain.state === 'Verified' ? cluster.chain.provider : undefined);
   const renewed =
     plane?.status.registration?.terminalAt !== undefined && registration.terminalAt === undefined;
   return {

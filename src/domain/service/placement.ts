@@ -31,7 +31,7 @@ const HOW = 'a Project admin must opt it in and give a grant';
 /** `planes` are the Project's. `cluster` is the one that the service names, with its UID if it exists. */
 export function choosePlane(
   planes: PlaneView[],
-  cluster?: { name: string; uid?: string },
+  cluster?: { kind: string; name: string; uid?: string },
 ): PlaneView | Unmet {
   if (!cluster) {
     const [only, ...others] = planes.filter(isRegistered);
@@ -46,11 +46,17 @@ export function choosePlane(
           message: `the Project has several registered clusters (${names}); create the service with spec.placement.clusterRef`,
         };
   }
-  const { name, uid } = cluster;
-  if (!uid) return { reason: 'ClusterNotFound', message: `the Project has no KdcCluster ${name}` };
+  const { kind, name, uid } = cluster;
+  if (!uid) {
+    const other = planes.find((it) => isRegistered(it) && it.source.name === name && it.source.kind !== kind);
+    const hint = other
+      ? `; for the ${other.source.kind} of that name, set spec.placement.clusterRef.kind`
+      : '';
+    return { reason: 'ClusterNotFound', message: `the Project has no ${kind} ${name}${hint}` };
+  }
   const plane = planes.find(({ source }) => source.uid === uid);
   if (plane && isRegistered(plane)) return plane;
-  if (!plane && planes.some(({ source }) => source.name === name)) {
+  if (!plane && planes.some(({ source }) => source.kind === kind && source.name === name)) {
     return {
       reason: 'ClusterIncarnationChanged',
       message: `what was registered is an earlier cluster named ${name}; for this one, ${HOW}`,

@@ -16,6 +16,7 @@ export const GAUGES = {
   tenure_held_tenants:
     'Tenants that are kept from sleep, as data planes, or from teardown, by their protection',
   tenure_overrides_outside_policy: 'Tenants with valuesOverrides that the policy does not allow',
+  tenure_live_planes: 'Planes of the kind of source that have been granted, and have not ended',
   tenure_pending_releases: 'Planes whose remote release is Pending',
   tenure_unresolved_dispositions: 'Dispositions with the outcome and no resolution',
   [PREFLIGHT_METRIC]: "1 while the registrar's preflight holds",

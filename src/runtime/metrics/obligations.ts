@@ -1,8 +1,9 @@
-/** What the registrar still owes: deadlines, remote releases and unresolved outcomes. */
+/** What the registrar still owes: live registrations, deadlines, remote releases and unresolved outcomes. */
 import { Dispositions, Planes } from '../../api/services/kinds.js';
 import type { Registration } from '../../api/services/plane.js';
 import { graceEnd } from '../../domain/plane/deadlines.js';
-import type { Timers } from '../../domain/plane/observation.js';
+import { isLive, type Timers } from '../../domain/plane/observation.js';
+import { SOURCE_TYPES } from '../../domain/plane/sources.js';
 import { isUnresolved } from '../../domain/service/dispositions.js';
 import { Watch, type WatchContext } from '../../kube/watch.js';
 import type { Metrics } from './catalog.js';
@@ -34,13 +35,24 @@ export function nextDeadlines(registrations: Registration[], timers: Timers, now
 }
 
 export function planeSurvey(context: WatchContext, metrics: Metrics, timers: Timers): Survey {
-  const watch = new Watch(context, { kind: Planes, summarize: (it) => it.status?.registration, onChange });
+  const watch = new Watch(context, {
+    kind: Planes,
+    summarize: ({ spec, status }) =>
+      status?.registration && { ...status.registration, source: spec.source?.kind },
+    onChange,
+  });
   return {
     watch,
     report(now) {
       const registrations = watch.summaries();
       for (const [type, time] of Object.entries(nextDeadlines(registrations, timers, now))) {
         metrics.set('tenure_next_deadline_timestamp_seconds', time / 1000, { type });
+      }
+      for (const {
+        kind: { kind: source },
+      } of SOURCE_TYPES) {
+        const live = registrations.filter((it) => it.source === source && isLive(it));
+        metrics.set('tenure_live_planes', live.length, { source });
       }
       const pending = registrations.filter(({ remoteRelease }) => remoteRelease?.state === 'Pending');
       metrics.set('tenure_pending_releases', pending.length);

@@ -1,139 +1,36 @@
-import { writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import type { Logger } from 'pino';
-import { z } from 'zod';
-import { EndpointSlices, Nodes, Pods, StorageClasses } from '../../api/kinds.js';
-import type { Pod } from '../../api/objects.js';
-import { RUNNER } from '../../api/services/names.js';
-import { findCondition } from '../../domain/conditions.js';
-import { Turns } from '../../domain/turns.js';
-import { accessAs } from '../accounts.js';
 import { startCluster, type Cluster } from '../cluster.js';
 import { Daemons, type Daemon } from '../daemon.js';
-import { kubeconfigText } from '../kubeconfig.js';
-import { packaged } from '../paths.js';
-import { LOOPBACK } from '../ports.js';
 import type { Programs } from '../programs.js';
-import { define, POSTGRES_DEFINITIONS } from '../third-party.js';
-import { control } from './controller.js';
-import { playPostgresOperator } from './postgres.js';
-import { Shelves } from './shelves.js';
+import { Workloads, type WorkloadsSpec } from './workloads.js';
 
-export interface ManagedClusterSpec {
-  name: string;
-  folder: string;
+export interface ManagedClusterSpec extends WorkloadsSpec {
   programs: Programs;
-  log: Logger;
-  /** The CA of the object store, for its pods. The stand-ins keep backups beside it. */
-  caFile: string;
-  /** The folder of real CRDs. */
-  upstream?: string;
   onCrash: (error: Error) => void;
 }
 
-const runnerPod = z.object({
-  serviceAccountName: z.string(),
-  containers: z.tuple([z.object({ command: z.tuple([z.literal('node'), z.string()], z.string()) })]),
-});
-
-/** A tenant's own cluster: a real control plane, one made-up worker, and a kubelet that runs the real runner. */
+/** A KdcCluster's cluster: a real control plane, with its worker from the start. */
 export class ManagedCluster {
   readonly #daemons: Daemons;
-  readonly #stopping = new AbortController();
-  readonly #turns = new Turns();
-  #standIns?: Promise<unknown>;
-  #runner?: { pod: string; daemon: Daemon };
+  #workloads?: Workloads;
 
   constructor(private readonly spec: ManagedClusterSpec) {
     this.#daemons = new Daemons(spec.onCrash);
   }
 
-  /** The runner's process, once its pod exists. */
   get runner(): Daemon | undefined {
-    return this.#runner?.daemon;
+    return this.#workloads?.runner;
   }
 
   /** Call `stop` afterwards, also if this fails. */
   async start(): Promise<Cluster> {
-    const { name, folder, programs, log, upstream } = this.spec;
-    const cluster = await startCluster({ name, folder, programs, daemons: this.#daemons });
-    await Promise.all([
-      furnish(cluster),
-      ...POSTGRES_DEFINITIONS.map((entry) => define(cluster.kube, entry, upstream)),
-    ]);
-    const context = { kube: cluster.kube, log, periodMs: 60_000, stop: this.#stopping.signal };
-    this.#standIns = Promise.all([
-      control(context, { kind: Pods, selection: { namespace: RUNNER.namespace } }, () =>
-        this.#syncRunner(cluster),
-      ),
-      playPostgresOperator(context, new Shelves(join(dirname(this.spec.caFile), 'buckets'))),
-    ]);
+    const cluster = await startCluster({ ...this.spec, daemons: this.#daemons });
+    this.#workloads = new Workloads(cluster, this.#daemons, this.spec);
+    await this.#workloads.furnish();
     return cluster;
   }
 
   async stop(): Promise<void> {
-    this.#stopping.abort();
-    await this.#standIns;
+    await this.#workloads?.stop();
     await this.#daemons.stop();
   }
-
-  /** One at a time, since a pod's deletion and its successor's creation come together. */
-  #syncRunner(cluster: Cluster): Promise<void> {
-    return this.#turns.take('runner', async () => {
-      const pods = await cluster.kube.list(Pods, { namespace: RUNNER.namespace });
-      const pod = pods.find(({ metadata }) => !metadata.deletionTimestamp);
-      if (this.#runner?.pod !== pod?.metadata.uid) {
-        await this.#runner?.daemon.stop();
-        this.#runner = undefined;
-        if (pod) this.#runner = { pod: pod.metadata.uid, daemon: await this.#launch(cluster, pod) };
-      }
-      if (pod && !findCondition(pod.status?.conditions, 'Ready', 'True')) {
-        await cluster.kube.patch(Pods, pod, {
-          status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] },
-        });
-      }
-    });
-  }
-
-  async #launch(cluster: Cluster, pod: Pod): Promise<Daemon> {
-    const { name, folder, caFile } = this.spec;
-    const { serviceAccountName, containers } = runnerPod.parse(pod.spec);
-    const [, script, ...args] = containers[0].command;
-    const kubeconfig = join(folder, 'runner.kubeconfig');
-    const access = await accessAs(cluster, { namespace: RUNNER.namespace, name: serviceAccountName });
-    await writeFile(kubeconfig, kubeconfigText('runner', access), { mode: 0o600 });
-    const daemon = this.#daemons.add({
-      name: `the runner of ${name}`,
-      program: process.execPath,
-      args: [packaged(script), ...args],
-      env: { PATH: process.env.PATH, KUBECONFIG: kubeconfig, NODE_EXTRA_CA_CERTS: caFile },
-      logFile: join(folder, 'runner.log'),
-    });
-    daemon.launch();
-    return daemon;
-  }
-}
-
-/** What a provider and a kubelet would have made. */
-async function furnish({ kube, admin }: Cluster): Promise<void> {
-  const node = { metadata: { name: 'worker' } };
-  const status = {
-    allocatable: { cpu: '16', memory: '64Gi' },
-    conditions: [{ type: 'Ready', status: 'True' }],
-  };
-  if (!(await kube.get(Nodes, node.metadata))) await kube.create(Nodes, { ...node, status });
-  const storageClass = {
-    metadata: { name: 'standard', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
-    provisioner: 'sandbox.tenure/none',
-    allowVolumeExpansion: true,
-  };
-  await kube.put(StorageClasses, storageClass);
-  const slice = {
-    metadata: { namespace: 'default', name: 'kubernetes' },
-    // A slice of type IPv4 refuses a loopback address.
-    addressType: 'FQDN',
-    endpoints: [{ addresses: [LOOPBACK] }],
-    ports: [{ name: 'https', port: Number(new URL(admin.server).port) }],
-  };
-  await kube.put(EndpointSlices, slice);
 }

@@ -13,6 +13,7 @@ import { stablePorts } from '../ports.js';
 import type { Programs } from '../programs.js';
 import type { StandInContext } from './controller.js';
 import { startTunnel } from './tunnel.js';
+import { Workloads, type WorkloadsSpec } from './workloads.js';
 
 /** What runs in a vCluster pod. */
 export interface Container {
@@ -26,6 +27,8 @@ export class VirtualClusters {
     private readonly programs: Programs,
     /** Holds a folder for each volume. */
     private readonly volumes: string,
+    /** With it, a virtual cluster runs what a plane needs. */
+    private readonly planes?: Pick<WorkloadsSpec, 'caFile' | 'upstream'>,
   ) {}
 
   /** Writes a well-formed kubeconfig with nothing behind it. */
@@ -39,12 +42,19 @@ export class VirtualClusters {
     const daemons = new Daemons(onCrash);
     const folder = join(this.volumes, volume);
     let tunnel: { close: () => void } | undefined;
+    let workloads: Workloads | undefined;
     const stop = async () => {
       tunnel?.close();
+      await workloads?.stop();
       await daemons.stop();
     };
     try {
-      const { admin } = await startCluster({ name: release.name, folder, programs: this.programs, daemons });
+      const { name } = release;
+      const cluster = await startCluster({ name, folder, programs: this.programs, daemons });
+      workloads =
+        this.planes &&
+        new Workloads(cluster, daemons, { ...this.planes, name, folder, log: this.context.log });
+      const { admin } = cluster;
       const server = await this.#publicServer(release);
       let access = admin;
       if (server) {

@@ -1,18 +1,34 @@
-import type { NamespacedRef } from '../../api/objects.js';
+import { Tenants } from '../../api/kinds.js';
+import type { KubeObject, NamespacedRef } from '../../api/objects.js';
 import type { Grant } from '../../api/services/grant.js';
 import { Grants, KdcClusters, Planes } from '../../api/services/kinds.js';
 import { SERVICES_NAME } from '../../api/services/names.js';
-import type { KdcCluster } from '../../api/services/objects.js';
 import type { Plane, SourceRef } from '../../api/services/plane.js';
+import type { Tenant } from '../../api/tenant.js';
 import { canonical } from '../../domain/json.js';
 import { isSettled } from '../../domain/plane/grants.js';
 import { isTerminal } from '../../domain/plane/observation.js';
-import { optInOf } from '../../domain/plane/opt-in.js';
+import {
+  grantedSource,
+  grantKey,
+  KDC_CLUSTER,
+  sourceFacts,
+  sourceRefOf,
+  TENANT,
+  type SourceType,
+} from '../../domain/plane/sources.js';
+import { identityOf } from '../../domain/tenant/identity.js';
 import { Watch, type Change, type WatchContext } from '../../kube/watch.js';
+import type { Running } from '../group.js';
 import { Grouped } from '../grouped.js';
 
-interface ClusterSummary {
+export interface Located {
   source: SourceRef;
+  /** Where its control plane is, if not in its Project. */
+  hostNamespace?: string;
+}
+
+interface ClusterSummary extends Located {
   optedIn: boolean;
   /** Whether it has the opt-in annotation, however misspelt. */
   annotated: boolean;
@@ -20,15 +36,14 @@ interface ClusterSummary {
 }
 
 interface GrantSummary extends NamespacedRef {
-  clusterUid: string;
+  cluster: SourceRef;
   terminating: boolean;
   answered: boolean;
   settled: boolean;
   served: boolean;
 }
 
-interface PlaneSummary {
-  source: SourceRef;
+interface PlaneSummary extends Located {
   /** The generation whose release is Pending. */
   releasing?: number;
   /** A change in these is news. */
@@ -42,30 +57,36 @@ interface PlaneSummary {
   release?: string;
 }
 
-function summarizeCluster({ metadata, spec }: KdcCluster): ClusterSummary {
-  const { namespace = '', name, uid, annotations, deletionTimestamp } = metadata;
-  const optIn = optInOf(annotations);
+/** `more` is what else of it a registration rests on. */
+function summarizeCluster(type: SourceType, object: KubeObject, more?: unknown): ClusterSummary {
+  const source = sourceRefOf(type, object);
+  const facts = sourceFacts(type, object, source.namespace);
+  const { optIn, elsewhere } = facts;
   return {
-    source: { kind: KdcClusters.kind, namespace, name, uid },
+    source,
     optedIn: optIn.enabled,
-    annotated: optIn.enabled || optIn.unknownValue !== undefined,
-    facts: canonical([optIn, deletionTimestamp, spec?.enableClusterAPI]),
+    annotated: optIn.enabled || optIn.unknownValue !== undefined || elsewhere?.optedIn === true,
+    facts: canonical([source.namespace, facts, more]),
   };
 }
 
-const summarizeGrant = ({
-  metadata: { namespace = '', name, deletionTimestamp },
-  spec,
-  status,
-}: Grant): GrantSummary => ({
-  namespace,
-  name,
-  clusterUid: spec.kdcCluster.uid,
-  terminating: deletionTimestamp !== undefined,
-  answered: status?.phase !== undefined,
-  settled: isSettled(status),
-  served: status?.servedGeneration !== undefined,
+const summarizeTenant = (tenant: Tenant): ClusterSummary => ({
+  ...summarizeCluster(TENANT, tenant, [tenant.status?.phase, tenant.status?.kubeconfigSecretRef]),
+  hostNamespace: identityOf(tenant).namespace,
 });
+
+function summarizeGrant(grant: Grant): GrantSummary {
+  const { metadata, status } = grant;
+  return {
+    namespace: metadata.namespace ?? '',
+    name: metadata.name,
+    cluster: grantedSource(grant),
+    terminating: metadata.deletionTimestamp !== undefined,
+    answered: status?.phase !== undefined,
+    settled: isSettled(status),
+    served: status?.servedGeneration !== undefined,
+  };
+}
 
 function summarizePlane({ metadata, spec, status }: Plane): PlaneSummary | undefined {
   if (!spec.source || metadata.name !== SERVICES_NAME.plane.of(spec.source.uid)) return undefined;
@@ -73,6 +94,7 @@ function summarizePlane({ metadata, spec, status }: Plane): PlaneSummary | undef
   const pending = remoteRelease?.state === 'Pending';
   return {
     source: spec.source,
+    hostNamespace: status?.registration?.binding?.hostNamespace,
     releasing: pending ? generation : undefined,
     facts: canonical([metadata.generation, metadata.labels, metadata.finalizers]),
     hasStatus: generation !== undefined,
@@ -104,11 +126,12 @@ export interface Wakers {
 /** Watches planes, clusters and grants, and knows which clusters the registrar has to do with. */
 export class PlaneDirectory {
   readonly planes: Watch<Plane, PlaneSummary>;
-  readonly clusters: Watch<KdcCluster, ClusterSummary>;
+  readonly clusters: Running[];
   readonly grants: Watch<Grant, GrantSummary>;
   readonly #clusters = new Map<string, ClusterSummary>();
-  readonly #grantsByCluster = new Grouped<GrantSummary>((it) => `${it.namespace}/${it.clusterUid}`);
-  readonly #sourcesByProject = new Grouped<{ source: SourceRef }>((it) => it.source.namespace);
+  readonly #grantsByCluster = new Grouped<GrantSummary>((it) => grantKey(it.cluster));
+  readonly #sourcesByProject = new Grouped<Located>((it) => it.source.namespace);
+  readonly #sourcesByHost = new Grouped<Located>((it) => it.hostNamespace ?? '');
 
   constructor(
     context: WatchContext,
@@ -124,12 +147,16 @@ export class PlaneDirectory {
       summarize: summarizeGrant,
       onChange: this.#grantChanged.bind(this),
     });
-    this.clusters = new Watch(context, {
-      kind: KdcClusters,
-      optional: true,
-      summarize: summarizeCluster,
-      onChange: this.#clusterChanged.bind(this),
-    });
+    const onChange = this.#clusterChanged.bind(this);
+    this.clusters = [
+      new Watch(context, {
+        kind: KdcClusters,
+        optional: true,
+        summarize: (it) => summarizeCluster(KDC_CLUSTER, it),
+        onChange,
+      }),
+      new Watch(context, { kind: Tenants, summarize: summarizeTenant, onChange }),
+    ];
   }
 
   /** The cluster of this UID, by its plane or else by itself. A grant's word for it is never taken. */
@@ -138,15 +165,16 @@ export class PlaneDirectory {
   }
 
   /** Whether no plane's workflow will answer the grant, and it still needs an answer. */
-  isStray({ namespace, clusterUid, settled }: GrantSummary): boolean {
-    return !settled && this.sourceOf(clusterUid)?.namespace !== namespace;
+  isStray(grant: GrantSummary): boolean {
+    return !grant.settled && !this.#isAnswerable(grant);
   }
 
   /** The clusters whose workflow should be running. `collected` says whether one has had a plane before. */
-  awaited(collected: (source: SourceRef) => boolean): SourceRef[] {
-    const planeless = this.clusters.summaries().filter(({ source, optedIn }) => {
+  awaited(collected: (cluster: Located) => boolean): SourceRef[] {
+    const planeless = [...this.#clusters.values()].filter((cluster) => {
+      const { source, optedIn } = cluster;
       const grants = this.#grantsOf(source);
-      const first = optedIn && !collected(source) && !grants.some(({ served }) => served);
+      const first = optedIn && !collected(cluster) && !grants.some(({ served }) => served);
       return !this.#planeOf(source.uid) && (first || grants.some(({ settled }) => !settled));
     });
     return [...this.planes.summaries(), ...planeless].map(({ source }) => source);
@@ -165,12 +193,18 @@ export class PlaneDirectory {
     if (this.#planeOf(uid)?.ending ?? true) this.wake(uid);
   }
 
-  wakeInProject(project: string, concerns: (source: SourceRef) => boolean = () => true): void {
-    for (const { source } of this.#sourcesByProject.get(project)) if (concerns(source)) this.wake(source.uid);
+  /** Those whose Project the namespace is, and those whose control plane it holds. */
+  wakeIn(namespace: string, concerns: (source: SourceRef) => boolean = () => true): void {
+    for (const { source } of [
+      ...this.#sourcesByProject.get(namespace),
+      ...this.#sourcesByHost.get(namespace),
+    ]) {
+      if (concerns(source)) this.wake(source.uid);
+    }
   }
 
   wakeAll(): void {
-    for (const { source } of [...this.planes.summaries(), ...this.clusters.summaries()]) {
+    for (const { source } of [...this.planes.summaries(), ...this.#clusters.values()]) {
       this.wake(source.uid);
     }
   }
@@ -179,13 +213,23 @@ export class PlaneDirectory {
     return this.planes.get(SERVICES_NAME.plane.of(uid));
   }
 
-  #grantsOf({ namespace, uid }: SourceRef): GrantSummary[] {
-    return this.#grantsByCluster.get(`${namespace}/${uid}`);
+  #grantsOf(source: SourceRef): GrantSummary[] {
+    return this.#grantsByCluster.get(grantKey(source));
+  }
+
+  #isAnswerable({ cluster }: GrantSummary): boolean {
+    const source = this.sourceOf(cluster.uid);
+    return source !== undefined && grantKey(source) === grantKey(cluster);
+  }
+
+  #index(before: Located | undefined, after: Located | undefined): void {
+    this.#sourcesByProject.replace(before, after);
+    this.#sourcesByHost.replace(before, after);
   }
 
   #planeChanged(change: Change<Plane, PlaneSummary>): void {
     const { before, after } = change;
-    this.#sourcesByProject.replace(before, after);
+    this.#index(before, after);
     const uid = (after ?? before)?.source.uid;
     if (!uid || !isPlaneNews(change)) return;
     this.wakers.plane(uid);
@@ -196,8 +240,8 @@ export class PlaneDirectory {
     }
   }
 
-  #clusterChanged({ before, after }: Change<KdcCluster, ClusterSummary>): void {
-    this.#sourcesByProject.replace(before, after);
+  #clusterChanged({ before, after }: Change<KubeObject, ClusterSummary>): void {
+    this.#index(before, after);
     const { source } = after ?? before ?? {};
     if (!source) return;
     if (after) this.#clusters.set(source.uid, after);
@@ -205,7 +249,9 @@ export class PlaneDirectory {
     if (before?.facts === after?.facts) return;
     this.wake(source.uid);
     if (before?.annotated || (before && this.#grantsOf(source).length > 0)) this.wakers.plane(source.uid);
-    if (!after) for (const grant of this.#grantsOf(source)) this.wakers.grant(grant);
+    if (before && before.source.namespace !== after?.source.namespace) {
+      for (const grant of this.#grantsOf(before.source)) this.wakers.grant(grant);
+    }
   }
 
   #grantChanged({ before, after }: Change<Grant, GrantSummary>): void {
@@ -214,7 +260,7 @@ export class PlaneDirectory {
     // The registrar's own write of the status.
     const own = before?.terminating === after?.terminating && (after?.answered === true || !before?.answered);
     if (!grant || own) return;
-    if (this.sourceOf(grant.clusterUid)?.namespace === grant.namespace) this.wakers.plane(grant.clusterUid);
+    if (this.#isAnswerable(grant)) this.wakers.plane(grant.cluster.uid);
     else if (after) this.wakers.grant(grant);
   }
 }

@@ -51,7 +51,7 @@ export function planeWatches(
   });
   const chain = chainWatches(context, directory);
   const watches = [
-    ...[directory.planes, directory.clusters, directory.grants],
+    ...[directory.planes, ...directory.clusters, directory.grants],
     ...chain.watches,
     ...hubWatches(context, directory, hubNamespace),
     ...preflightWatches(context, directory, onPreflight),

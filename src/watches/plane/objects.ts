@@ -1,6 +1,6 @@
 /** For each other kind that a registration rests on: which planes an object concerns, and which changes are news. */
 import { ConfigMaps, metadataOf, Namespaces, Secrets } from '../../api/kinds.js';
-import { pathOf } from '../../api/names.js';
+import { NAME, pathOf } from '../../api/names.js';
 import type { KubeObject } from '../../api/objects.js';
 import {
   CapiClusters,
@@ -20,26 +20,27 @@ import {
   SIGNING_KEYS,
 } from '../../api/services/names.js';
 import type { SourceRef } from '../../api/services/plane.js';
-import { controlPlaneNameOf, selectedFamilies } from '../../domain/plane/capi.js';
+import { controlPlaneNameOf } from '../../domain/plane/capi.js';
+import { selectedFamilies } from '../../domain/plane/marks.js';
 import { isActive, isHolding } from '../../domain/service/dispositions.js';
 import { readLedger } from '../../domain/service/ledger.js';
 import { Watch, type WatchContext } from '../../kube/watch.js';
 import { follower, type Follow } from '../follow.js';
-import type { PlaneDirectory } from './directory.js';
+import type { Located, PlaneDirectory } from './directory.js';
 
-/** From a Project and its Cluster down to the kubeconfig. */
+/** From a Project and its Cluster, or from a Tenant's namespace, down to the kubeconfig. */
 export function chainWatches(context: WatchContext, planes: PlaneDirectory) {
   const follow = follower(context);
   // A summary holds on to no part of its object but these strings.
-  const inProject = (project = '', concerns?: (source: SourceRef) => boolean) =>
-    planes.wakeInProject.bind(planes, project, concerns);
+  const within = (namespace = '', concerns?: (source: SourceRef) => boolean) =>
+    planes.wakeIn.bind(planes, namespace, concerns);
   const named = (name: string) => (source: SourceRef) => source.name === name;
   const clusters = follow(CapiClusters, (cluster) => {
     const { namespace, name, labels, annotations, deletionTimestamp } = cluster.metadata;
     const controlPlane = controlPlaneNameOf(cluster);
     return {
       facts: [controlPlane, deletionTimestamp, labels?.[SERVICES_LABEL.provider], selectedFamilies(cluster)],
-      wake: inProject(namespace, named(name)),
+      wake: within(namespace, named(name)),
       controlPlane,
       collected: annotations?.[SERVICES_ANNOTATION.collectedGeneration],
     };
@@ -52,28 +53,39 @@ export function chainWatches(context: WatchContext, planes: PlaneDirectory) {
     more?: unknown,
   ) => ({
     facts: [ownerReferences, deletionTimestamp, more],
-    wake: inProject(namespace, using(name)),
+    wake: within(namespace, using(name)),
+  });
+  // Each may be a Project, or a Tenant's, and a Tenant can name a Project before that exists.
+  const namespaces = follow(metadataOf(Namespaces), (namespace) => {
+    const { name, annotations, deletionTimestamp } = namespace.metadata;
+    return {
+      facts: [deletionTimestamp, selectedFamilies(namespace)],
+      wake: within(name),
+      collected: annotations?.[SERVICES_ANNOTATION.collectedGeneration],
+    };
   });
   const watches = [
     clusters,
+    namespaces,
     follow(metadataOf(KamajiControlPlanes), link),
     follow(TenantControlPlanes, (it) =>
       link(it, [it.status?.kubeconfig?.admin?.secretName, it.status?.controlPlaneEndpoint]),
     ),
     follow(
       metadataOf(Secrets),
-      ({ metadata: { namespace, ownerReferences, resourceVersion } }) => {
+      ({ metadata: { namespace, name, ownerReferences, resourceVersion } }) => {
         const owner = ownerReferences?.find(({ kind }) => kind === TenantControlPlanes.kind);
-        return owner && { facts: resourceVersion, wake: inProject(namespace, using(owner.name)) };
+        const tenant = NAME.kubeconfig.baseOf(name);
+        const concerns = owner ? using(owner.name) : tenant && named(tenant);
+        return concerns ? { facts: resourceVersion, wake: within(namespace, concerns) } : undefined;
       },
       { fieldSelector: 'type!=helm.sh/release.v1' },
     ),
-    follow(metadataOf(Namespaces), ({ metadata: { name, deletionTimestamp } }) =>
-      deletionTimestamp ? { facts: deletionTimestamp, wake: inProject(name) } : undefined,
-    ),
   ];
-  const collected = (source: SourceRef) =>
-    clusters.get(pathOf(source))?.collected?.startsWith(`${source.uid}/`) ?? false;
+  const collected = ({ source, hostNamespace }: Located) =>
+    (hostNamespace ? namespaces.get(hostNamespace) : clusters.get(pathOf(source)))?.collected?.startsWith(
+      `${source.uid}/`,
+    ) ?? false;
   return { watches, collected };
 }
 

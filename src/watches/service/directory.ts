@@ -33,6 +33,8 @@ interface DispositionSummary {
   name: string;
   service: NamespacedRef;
   plane: string;
+  /** Where the objects are whose end is that of its cluster. */
+  boundIn: string;
   active: boolean;
   /** A service's workflow finds its placements by their labels. */
   labelled: boolean;
@@ -63,6 +65,7 @@ function summarizeDisposition(disposition: Disposition): DispositionSummary {
     name: metadata.name,
     service: { namespace: spec.project, name: spec.service.name },
     plane: spec.dataPlane,
+    boundIn: spec.binding.hostNamespace ?? spec.project,
     active,
     labelled: metadata.labels?.[SERVICES_LABEL.service] === spec.service.name,
     holding: isHolding(disposition),
@@ -88,6 +91,7 @@ export class ServiceDirectory {
   readonly operations: OperationDirectory;
   readonly #servicesByProject = new Grouped<ServiceSummary>((it) => it.namespace);
   readonly #holdingByProject = new Grouped<DispositionSummary>((it) => it.service.namespace);
+  readonly #holdingByBinding = new Grouped<DispositionSummary>((it) => it.boundIn);
 
   constructor(
     context: WatchContext,
@@ -145,8 +149,9 @@ export class ServiceDirectory {
     }
   }
 
-  wakeUnresolved(project: string): void {
-    for (const { name, active } of this.#holdingByProject.get(project)) {
+  /** Those whose cluster was bound by the namespace, or by objects in it. */
+  wakeUnresolved(namespace: string): void {
+    for (const { name, active } of this.#holdingByBinding.get(namespace)) {
       if (!active) this.wakeDisposition(name);
     }
   }
@@ -177,6 +182,7 @@ export class ServiceDirectory {
   #dispositionChanged({ before, after }: Change<Disposition, DispositionSummary>): void {
     const holding = (it?: DispositionSummary) => (it?.holding ? it : undefined);
     this.#holdingByProject.replace(holding(before), holding(after));
+    this.#holdingByBinding.replace(holding(before), holding(after));
     const disposition = after ?? before;
     if (!disposition || before?.facts === after?.facts) return;
     const { name, service } = disposition;

@@ -6,7 +6,6 @@ import type { ServiceDeployment } from '../../api/services/deployment.js';
 import {
   CapiClusters,
   Classes,
-  KdcClusters,
   Planes,
   Plans,
   ServiceDeployments,
@@ -21,6 +20,7 @@ import {
 } from '../../api/services/names.js';
 import { canonical } from '../../domain/json.js';
 import { isRequired } from '../../domain/plane/fitness.js';
+import { projectOf, SOURCE_TYPES } from '../../domain/plane/sources.js';
 import { readLedger } from '../../domain/service/ledger.js';
 import { planeView } from '../../domain/service/placement.js';
 import { Watch, type WatchContext } from '../../kube/watch.js';
@@ -134,7 +134,7 @@ export function serviceObjectWatches(
 ) {
   const follow = follower(context);
   const waiting = (project?: string) => services.wakeWaiting.bind(services, project);
-  const placed = (project?: string) => services.wakePlaced.bind(services, project, undefined);
+  const placed = services.wakePlaced.bind(services, undefined, undefined);
   return [
     planeWatch(context, services),
     ledgerWatch(context, services, hubNamespace),
@@ -145,20 +145,26 @@ export function serviceObjectWatches(
         wake: waiting(),
       })),
     ),
-    follow(metadataOf(KdcClusters), ({ metadata }) => ({
-      facts: 'exists',
-      wake: waiting(metadata.namespace),
-    })),
+    ...SOURCE_TYPES.map((type) =>
+      follow(metadataOf(type.kind), (object) => {
+        const project = projectOf(type, object);
+        return project ? { facts: project, wake: waiting(project) } : undefined;
+      }),
+    ),
     ...[CapiClusters, TenantControlPlanes].map((kind) =>
       follow(metadataOf(kind), ({ metadata }) => ({
         facts: 'exists',
         wake: services.wakeUnresolved.bind(services, metadata.namespace ?? ''),
       })),
     ),
-    follow(metadataOf(Namespaces), ({ metadata: { name, deletionTimestamp } }) =>
-      deletionTimestamp ? { facts: deletionTimestamp, wake: placed(name) } : undefined,
-    ),
-    follow(metadataOf(Secrets), ({ metadata }) => ({ facts: metadata.resourceVersion, wake: placed() }), {
+    follow(metadataOf(Namespaces), ({ metadata: { name, deletionTimestamp } }) => ({
+      facts: [deletionTimestamp],
+      wake() {
+        services.wakePlaced(name);
+        services.wakeUnresolved(name);
+      },
+    })),
+    follow(metadataOf(Secrets), ({ metadata }) => ({ facts: metadata.resourceVersion, wake: placed }), {
       namespace: hubNamespace,
       fieldSelector: `metadata.name=${SIGNING_KEYS}`,
     }),

@@ -127,7 +127,7 @@ export function observeService(w: World, name: string): ServiceObservation {
     named.find((it) => it.spec.service.uid === service?.uid);
   const reservations = rules.charged(w.ledger, chosen ? named : all);
   const view = viewOf(w);
-  const cluster = { name: SOURCE.name, uid: w.source === 'Gone' ? undefined : SOURCE.uid };
+  const cluster = { ...SOURCE, uid: w.source === 'Gone' ? undefined : SOURCE.uid };
   return {
     ref: { namespace: SOURCE.namespace, name },
     service,

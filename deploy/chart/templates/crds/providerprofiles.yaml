@@ -57,7 +57,8 @@ spec:
                       type: string
                       enum:
                         - KamajiAdminSvc
-                      description: KamajiAdminSvc is the admin kubeconfig for the control plane's Service.
+                        - VirtualCluster
+                      description: "KamajiAdminSvc is the admin kubeconfig for the control plane's Service. VirtualCluster is for Tenants alone: no label selects such a profile."
                     capiProvider:
                       type: string
                       minLength: 1
@@ -155,4 +156,4 @@ spec:
               description: What the provider has been qualified for.
           required:
             - spec
-          description: "The infrastructure under tenant clusters. Keep only one: tenants can write the label that selects it."
+          description: "The infrastructure under tenant clusters. Keep only one for KdcClusters: tenants can write the label that selects it."

@@ -21,7 +21,7 @@ spec:
       additionalPrinterColumns:
         - name: Cluster
           type: string
-          jsonPath: .spec.kdcCluster.name
+          jsonPath: .spec.*.name
         - name: Phase
           type: string
           jsonPath: .status.phase
@@ -48,6 +48,7 @@ spec:
               type: object
               properties:
                 kdcCluster:
+                  description: The KdcCluster that may be registered.
                   type: object
                   properties:
                     name:
@@ -65,7 +66,25 @@ spec:
                   required:
                     - name
                     - uid
-                  description: The cluster that may be registered.
+                tenant:
+                  description: The Tenant whose virtual cluster may be registered.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The name of the Tenant, whose annotation services.kube-dc.com/project names this namespace.
+                    uid:
+                      type: string
+                      maxLength: 36
+                      description: Its UID, so that a Tenant made again under that name is not covered.
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
+                          message: must be a UID, as kubectl get -o jsonpath='{.metadata.uid}' prints it
+                  required:
+                    - name
+                    - uid
                 families:
                   minItems: 1
                   maxItems: 64
@@ -81,13 +100,14 @@ spec:
                     - ProjectCredentialsToClusterAdministrators
                   description: Acknowledges that the cluster's administrators can read the Project's backup bucket key.
               required:
-                - kdcCluster
                 - families
                 - disclosure
               description: What is consented to. It cannot change.
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot change; delete the grant and create another
+                - rule: has(self.kdcCluster) != has(self.tenant)
+                  message: must name its cluster with either kdcCluster or tenant
             status:
               type: object
               properties:

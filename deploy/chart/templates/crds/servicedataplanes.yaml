@@ -288,17 +288,22 @@ spec:
                         clusterUID:
                           type: string
                           maxLength: 36
-                          description: The UID of the Cluster API Cluster.
+                          description: The UID of the Cluster API Cluster, or of the Tenant.
                           x-kubernetes-validations:
                             - rule: self.matches('^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
                               message: must be a UID, as kubectl get -o jsonpath='{.metadata.uid}' prints it
                         controlPlaneUID:
                           type: string
                           maxLength: 36
-                          description: The UID of the TenantControlPlane.
+                          description: The UID of the TenantControlPlane, or of the Tenant's namespace.
                           x-kubernetes-validations:
                             - rule: self.matches('^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
                               message: must be a UID, as kubectl get -o jsonpath='{.metadata.uid}' prints it
+                        hostNamespace:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          description: The name of the Tenant's namespace.
                         kubeSystemUID:
                           type: string
                           maxLength: 36
@@ -344,17 +349,22 @@ spec:
                         clusterUID:
                           type: string
                           maxLength: 36
-                          description: The UID of the Cluster API Cluster.
+                          description: The UID of the Cluster API Cluster, or of the Tenant.
                           x-kubernetes-validations:
                             - rule: self.matches('^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
                               message: must be a UID, as kubectl get -o jsonpath='{.metadata.uid}' prints it
                         controlPlaneUID:
                           type: string
                           maxLength: 36
-                          description: The UID of the TenantControlPlane.
+                          description: The UID of the TenantControlPlane, or of the Tenant's namespace.
                           x-kubernetes-validations:
                             - rule: self.matches('^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
                               message: must be a UID, as kubectl get -o jsonpath='{.metadata.uid}' prints it
+                        hostNamespace:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          description: The name of the Tenant's namespace.
                         kubeSystemUID:
                           type: string
                           maxLength: 36

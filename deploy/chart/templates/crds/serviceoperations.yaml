@@ -149,7 +149,13 @@ spec:
                                   type: string
                                   minLength: 1
                                   maxLength: 253
-                                  description: The name of the KdcCluster.
+                                  description: The name of the cluster.
+                                kind:
+                                  description: Its kind; by default, KdcCluster.
+                                  type: string
+                                  enum:
+                                    - KdcCluster
+                                    - Tenant
                               required:
                                 - name
                         connectivity:

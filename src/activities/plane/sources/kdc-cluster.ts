@@ -1,34 +1,31 @@
 /** KdcCluster → Cluster → KamajiControlPlane → TenantControlPlane → Secret, never leaving the Project's namespace. */
-import { metadataOf, Secrets, type Kind } from '../../../api/kinds.js';
+import { metadataOf, type Kind } from '../../../api/kinds.js';
 import type { KubeObject } from '../../../api/objects.js';
-import {
-  CapiClusters,
-  KamajiControlPlanes,
-  KdcClusters,
-  TenantControlPlanes,
-} from '../../../api/services/kinds.js';
-import { ENABLED, SERVICES_ANNOTATION, SERVICES_LABEL, SERVICES_NAME } from '../../../api/services/names.js';
+import { CapiClusters, KamajiControlPlanes, TenantControlPlanes } from '../../../api/services/kinds.js';
+import { SERVICES_LABEL } from '../../../api/services/names.js';
 import type { CapiCluster, TenantControlPlane } from '../../../api/services/objects.js';
 import type { SourceRef } from '../../../api/services/plane.js';
 import type { Binding } from '../../../api/services/shared.js';
-import { collectedGenerationOf, controlPlaneNameOf, selectedFamilies } from '../../../domain/plane/capi.js';
-import type {
-  Chain,
-  ClusterFacts,
-  Fate,
-  SourceFacts,
-  Unreadable,
-} from '../../../domain/plane/observation.js';
-import { optInOf } from '../../../domain/plane/opt-in.js';
+import { controlPlaneNameOf } from '../../../domain/plane/capi.js';
+import {
+  collectedGenerationOf,
+  collectionAnnotation,
+  familyLabels,
+  selectedFamilies,
+} from '../../../domain/plane/marks.js';
+import type { Chain, ClusterFacts, Fate } from '../../../domain/plane/observation.js';
 import { Refusal } from '../../../domain/refusal.js';
-import { messageOf, plain } from '../../../domain/text.js';
 import { retryingConflicts, type Kube } from '../../../kube/client.js';
-import { accessFrom, ConnectorFault, kubeconfigIn, type KubeconfigPlace, type SourceKind } from './source.js';
+import {
+  broken,
+  ConnectorFault,
+  credentialFacts,
+  unreadable,
+  type KubeconfigPlace,
+  type SourceKind,
+} from './source.js';
 
 const OBJECT_NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
-
-const unreadable = (error: unknown): Unreadable => ({ state: 'Unreadable', cause: plain(messageOf(error)) });
-const broken = (cause: string): Chain => ({ state: 'Broken', cause: plain(cause) });
 
 const ownerIn = ({ metadata }: KubeObject, { kind }: Kind, owner: KubeObject) =>
   metadata.ownerReferences?.find((it) => it.kind === kind && it.uid === owner.metadata.uid);
@@ -51,34 +48,15 @@ function placeOf({ metadata: { name, namespace = '', uid }, status }: TenantCont
     secret: { namespace, name: secret },
     key: 'admin.svc',
     controller: { kind: TenantControlPlanes.kind, uid },
-    host: `${name}.${namespace}.svc`,
+    service: { host: `${name}.${namespace}.svc` },
   };
 }
 
 export class KdcClusterSource implements SourceKind {
-  readonly kind = KdcClusters;
-
   constructor(
     private readonly kube: Kube,
     private readonly allowedHosts: string[],
   ) {}
-
-  async source(ref: SourceRef): Promise<SourceFacts> {
-    try {
-      const cluster = await this.kube.get(KdcClusters, ref);
-      if (cluster?.metadata.uid !== ref.uid) return { state: 'Gone' };
-      return {
-        state: 'Present',
-        optIn: optInOf(cluster.metadata.annotations),
-        deleting: cluster.metadata.deletionTimestamp !== undefined,
-        unfit: cluster.spec?.enableClusterAPI
-          ? undefined
-          : `KdcCluster ${ref.name} needs spec.enableClusterAPI: true`,
-      };
-    } catch (error) {
-      return unreadable(error);
-    }
-  }
 
   async cluster(ref: SourceRef, recorded?: Binding): Promise<ClusterFacts> {
     try {
@@ -104,9 +82,7 @@ export class KdcClusterSource implements SourceKind {
   }
 
   select(ref: SourceRef, { clusterUID }: Binding, families: string[]): Promise<void> {
-    const labels = Object.fromEntries(
-      families.map((family) => [SERVICES_NAME.familyLabel.of(family), ENABLED]),
-    );
+    const labels = familyLabels(families);
     return retryingConflicts(async () => {
       const cluster = await this.kube.get(CapiClusters, ref);
       if (cluster?.metadata.uid !== clusterUID) throw new Refusal('the bound Cluster is gone');
@@ -115,7 +91,7 @@ export class KdcClusterSource implements SourceKind {
   }
 
   rememberCollection(ref: SourceRef, generation: number): Promise<void> {
-    const annotations = { [SERVICES_ANNOTATION.collectedGeneration]: `${ref.uid}/${generation}` };
+    const annotations = collectionAnnotation(ref.uid, generation);
     return retryingConflicts(async () => {
       const cluster = await this.kube.getIfDefined(CapiClusters, ref);
       if (cluster) await this.kube.patch(CapiClusters, cluster, { metadata: { annotations } });
@@ -149,21 +125,7 @@ export class KdcClusterSource implements SourceKind {
       provider: cluster.metadata.labels?.[SERVICES_LABEL.provider],
       selected: selectedFamilies(cluster),
       endpoint: controlPlane.status?.controlPlaneEndpoint?.slice(0, 300),
-      ...(await this.#credential(controlPlane)),
+      ...(await credentialFacts(this.kube, () => placeOf(controlPlane), this.allowedHosts)),
     };
-  }
-
-  async #credential(controlPlane: TenantControlPlane) {
-    let credentialVersion: string | undefined;
-    try {
-      const place = placeOf(controlPlane);
-      const secret = await this.kube.get(Secrets, place.secret);
-      credentialVersion = secret?.metadata.resourceVersion;
-      accessFrom(kubeconfigIn(secret, place), place, this.allowedHosts);
-      return { credentialVersion };
-    } catch (error) {
-      if (!(error instanceof ConnectorFault)) throw error;
-      return { credentialVersion, credentialFault: plain(error.message) };
-    }
   }
 }

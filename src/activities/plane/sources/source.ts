@@ -1,20 +1,28 @@
 import { LRUCache } from 'lru-cache';
-import type { Kind } from '../../../api/kinds.js';
+import { Secrets } from '../../../api/kinds.js';
 import type { NamespacedRef, Secret } from '../../../api/objects.js';
 import type { SourceRef } from '../../../api/services/plane.js';
 import type { Binding } from '../../../api/services/shared.js';
 import { readAccess, type Access } from '../../../domain/plane/access.js';
-import type { ClusterFacts, SourceFacts } from '../../../domain/plane/observation.js';
+import type {
+  Chain,
+  ClusterFacts,
+  Delivery,
+  SourceFacts,
+  Unreadable,
+  VerifiedChain,
+} from '../../../domain/plane/observation.js';
+import { objectRef, sourceFacts, sourceType } from '../../../domain/plane/sources.js';
 import { Refusal } from '../../../domain/refusal.js';
-import { messageOf } from '../../../domain/text.js';
+import { messageOf, plain } from '../../../domain/text.js';
 import { digestOf } from '../../../helm/chart.js';
+import type { Kube } from '../../../kube/client.js';
 
-/** A kind of object that can be a data plane. All that the registrar knows of such a kind is behind this. */
+/** The way from a kind of source to its cluster. Its identity and consent are a `SourceType`. */
 export interface SourceKind {
-  readonly kind: Kind;
-  /** Identity and consent. It does not reject: what cannot be read is `Unreadable`. */
-  source(ref: SourceRef): Promise<SourceFacts>;
-  /** The binding as it is now, and what has become of a recorded one. It does not reject either. */
+  /** What holds for all its planes, whatever the cell's delivery, a label or a profile says. */
+  readonly terms?: { profile: string; hosted: boolean; delivery: Delivery };
+  /** The binding as it is now, and what has become of a recorded one. What cannot be read is `Unreadable`. */
   cluster(ref: SourceRef, recorded?: Binding): Promise<ClusterFacts>;
   /** Where the bound control plane keeps its kubeconfig. */
   locate(ref: SourceRef, binding: Binding): Promise<KubeconfigPlace>;
@@ -27,10 +35,27 @@ export interface SourceKind {
 export interface KubeconfigPlace {
   secret: NamespacedRef;
   key: string;
-  /** What must control the Secret. */
-  controller: { kind: string; uid: string };
-  /** The host of the control plane's own Service. */
-  host: string;
+  /** What must control the Secret, where its namespace is not the control plane's alone. */
+  controller?: { kind: string; uid: string };
+  /** The control plane's own Service: a `host` that the kubeconfig must name, or a `server` to use whatever it names. */
+  service: { host: string } | { server: string };
+}
+
+export const unreadable = (error: unknown): Unreadable => ({
+  state: 'Unreadable',
+  cause: plain(messageOf(error)),
+});
+export const broken = (cause: string): Chain => ({ state: 'Broken', cause: plain(cause) });
+
+/** It does not reject: what cannot be read is `Unreadable`. */
+export async function readSource(kube: Kube, ref: SourceRef): Promise<SourceFacts> {
+  const type = sourceType(ref);
+  try {
+    const object = await kube.getIfDefined(type.kind, objectRef(type, ref));
+    return object?.metadata.uid === ref.uid ? sourceFacts(type, object, ref.namespace) : { state: 'Gone' };
+  } catch (error) {
+    return unreadable(error);
+  }
 }
 
 /** The hub has no way to the bound cluster. `reason` is that of the condition ConnectorHealthy. */
@@ -53,7 +78,7 @@ export function kubeconfigIn(
     throw new ConnectorFault('KubeconfigMissing', `the kubeconfig, key ${key} of Secret ${name}, is missing`);
   }
   const owner = secret.metadata.ownerReferences?.find((it) => it.controller);
-  if (owner?.kind !== controller.kind || owner.uid !== controller.uid) {
+  if (controller && (owner?.kind !== controller.kind || owner.uid !== controller.uid)) {
     throw new ConnectorFault(
       'KubeconfigRefused',
       `Secret ${name} is not controlled by the bound ${controller.kind}`,
@@ -69,18 +94,45 @@ const verdicts = new LRUCache<string, { access: Access } | { fault: string }>({
   ttlAutopurge: true,
 });
 
-function judge(text: string, hosts: string[]) {
+function judge(text: string, { service }: KubeconfigPlace, allowedHosts: string[]) {
   try {
-    return { access: readAccess(text, hosts) };
+    return {
+      access:
+        'host' in service
+          ? readAccess(text, [service.host, ...allowedHosts])
+          : readAccess(text, allowedHosts, service.server),
+    };
   } catch (error) {
     return { fault: messageOf(error) };
   }
 }
 
-export function accessFrom(text: string, { secret, host }: KubeconfigPlace, allowedHosts: string[]): Access {
-  const key = digestOf([text, host, allowedHosts]);
-  const verdict = verdicts.get(key) ?? judge(text, [host, ...allowedHosts]);
+export function accessFrom(text: string, place: KubeconfigPlace, allowedHosts: string[]): Access {
+  const key = digestOf([text, place.service, allowedHosts]);
+  const verdict = verdicts.get(key) ?? judge(text, place, allowedHosts);
   verdicts.set(key, verdict);
   if ('access' in verdict) return verdict.access;
-  throw new ConnectorFault('KubeconfigRefused', `the kubeconfig in Secret ${secret.name} ${verdict.fault}`);
+  throw new ConnectorFault(
+    'KubeconfigRefused',
+    `the kubeconfig in Secret ${place.secret.name} ${verdict.fault}`,
+  );
+}
+
+/** The version of the kubeconfig, and why it cannot be used. `find` may throw a `ConnectorFault`. */
+export async function credentialFacts(
+  kube: Kube,
+  find: () => KubeconfigPlace,
+  allowedHosts: string[],
+): Promise<Pick<VerifiedChain, 'credentialVersion' | 'credentialFault'>> {
+  let credentialVersion: string | undefined;
+  try {
+    const place = find();
+    const secret = await kube.get(Secrets, place.secret);
+    credentialVersion = secret?.metadata.resourceVersion;
+    accessFrom(kubeconfigIn(secret, place), place, allowedHosts);
+    return { credentialVersion };
+  } catch (error) {
+    if (!(error instanceof ConnectorFault)) throw error;
+    return { credentialVersion, credentialFault: plain(error.message) };
+  }
 }

@@ -1,0 +1,71 @@
+/** How to mend the way from a KdcCluster to its kubeconfig. */
+import { resourceName } from '../../api/kinds.js';
+import type { KubeObject, OwnerReference } from '../../api/objects.js';
+import { CapiClusters, KamajiControlPlanes, TenantControlPlanes } from '../../api/services/kinds.js';
+import type { CapiCluster } from '../../api/services/objects.js';
+import { controlPlaneNameOf } from '../plane/capi.js';
+import type { Observation } from '../plane/observation.js';
+import { patch, type Remedy } from './explanation.js';
+
+type Link<T = KubeObject> = T & { apiVersion: string };
+
+/** The bound objects, and what should stand between them. */
+export interface Links {
+  cluster: Link<CapiCluster>;
+  kamaji?: Link;
+  controlPlane: KubeObject;
+}
+
+type Advice = Omit<Remedy, 'rule'>;
+
+function own(
+  resource: string,
+  { metadata }: KubeObject,
+  owner: Link,
+  reference: { kind: string; controller?: true },
+) {
+  const others = (metadata.ownerReferences ?? []).filter(({ kind }) => kind !== reference.kind);
+  const { name, uid } = owner.metadata;
+  const ownerReferences: OwnerReference[] = [
+    ...others,
+    { apiVersion: owner.apiVersion, name, uid, ...reference },
+  ];
+  return patch(resource, metadata, { metadata: { ownerReferences } });
+}
+
+const ownerOf = ({ metadata }: KubeObject, owner: KubeObject) =>
+  metadata.ownerReferences?.find(({ uid }) => uid === owner.metadata.uid);
+
+function relink(links: Links | undefined): Advice[] {
+  if (!links?.kamaji) return [{ purpose: "Have the cluster's provider put back what is missing" }];
+  const { cluster, kamaji, controlPlane } = links;
+  const { name } = controlPlane.metadata;
+  const commands = [
+    controlPlaneNameOf(cluster) !== name &&
+      patch(resourceName(CapiClusters), cluster.metadata, {
+        spec: { controlPlaneRef: { kind: KamajiControlPlanes.kind, name } },
+      }),
+    !ownerOf(kamaji, cluster) &&
+      own(resourceName(KamajiControlPlanes), kamaji, cluster, { kind: CapiClusters.kind }),
+    !ownerOf(controlPlane, kamaji)?.controller &&
+      own(resourceName(TenantControlPlanes), controlPlane, kamaji, {
+        kind: KamajiControlPlanes.kind,
+        controller: true,
+      }),
+  ];
+  return commands.flatMap((command) =>
+    command
+      ? { purpose: 'Join the bound objects again', command, caution: 'Find out first who parted them.' }
+      : [],
+  );
+}
+
+export function mendKdcCluster({ ref, source, cluster }: Observation, links: Links | undefined): Advice[] {
+  if (source.state === 'Present' && source.unfit) {
+    const command = patch('kdccluster', ref, { spec: { enableClusterAPI: true } });
+    return [{ purpose: 'Turn Cluster API on', command }];
+  }
+  return cluster.chain.state === 'Verified' && cluster.chain.credentialFault
+    ? [{ purpose: "Have the cluster's provider write its admin kubeconfig again" }]
+    : relink(links);
+}

@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { profileOf } from '../../src/domain/plane/catalog.js';
+import { sourceWarnings } from '../../src/domain/plane/opt-in.js';
+import { sourceFacts, TENANT } from '../../src/domain/plane/sources.js';
+import { choosePlane } from '../../src/domain/service/placement.js';
+import { observation, step } from '../support/moments.js';
+
+const REF = { kind: 'Tenant', namespace: 'acme', name: 'prod', uid: 'source' };
+
+function seeing(project: string | undefined, metadata = {}, spec = {}) {
+  const annotations = {
+    'services.kube-dc.com/data-plane': 'enabled',
+    'services.kube-dc.com/families': 'postgresql',
+    'services.kube-dc.com/project': project,
+  };
+  const tenant: any = { metadata: { name: 'prod', uid: 'source', annotations, ...metadata }, spec };
+  return { ...observation({ ref: REF }), source: sourceFacts(TENANT, tenant, 'acme') };
+}
+
+test.for([
+  ['acme', 'Active', undefined],
+  [' ACME\n', 'Active', undefined],
+  ['globex', 'Revoking', 'ProjectChanged'],
+  ['acme,globex', 'Revoking', 'UnknownProject'],
+  ['../acme', 'Revoking', 'UnknownProject'],
+  ['', 'Revoking', 'UnknownProject'],
+  [undefined, 'Revoking', 'UnknownProject'],
+] as const)('a Tenant that names the Project %j leaves its plane in acme %s', ([project, phase, warning]) => {
+  const seen = seeing(project);
+  expect(step(seen).phase).toBe(phase);
+  expect(step(seen).message).not.toContain('globex');
+  expect(sourceWarnings(seen)[0]?.reason).toBe(warning);
+});
+
+test('a deleted Tenant retires its plane, but not while its protection holds the teardown', () => {
+  const deleted = { deletionTimestamp: '2026-06-01T00:00:00Z', finalizers: ['kubespaces.io/finalizer'] };
+  expect(step(seeing('acme', deleted))).toMatchObject({ phase: 'RetiringHeld', reason: 'SourceDeleting' });
+  expect(step(seeing('acme', deleted, { deletionProtection: true })).phase).toBe('Active');
+});
+
+test.for([
+  ['', /registrar.tenantProfile \(SERVICES_TENANT_PROFILE\) is not set/],
+  ['virtual', /registrar.tenantProfile names the ProviderProfile virtual, which does not exist/],
+] as const)(
+  'with the profile setting %j and no such profile, a Tenant is not registered',
+  ([assignedProfile, message]) => {
+    const seen = observation({ ref: REF, profile: null, assignedProfile }, { phase: 'Bootstrapping' });
+    expect(step(seen)).toMatchObject({
+      phase: 'Bootstrapping',
+      reason: 'ProviderProfileMissing',
+      message: expect.stringMatching(message),
+    });
+  },
+);
+
+test("no label selects a profile that is for Tenants' virtual clusters", () => {
+  const profile = (type: string): any => ({
+    metadata: { name: 'p' },
+    spec: { provider: 'p', kubernetesAccess: { type } },
+  });
+  expect(profileOf('p', [profile('KamajiAdminSvc')])).toBeDefined();
+  expect(profileOf('p', [profile('VirtualCluster')])).toBeUndefined();
+});
+
+test('a service never lands on a cluster of the same name and another kind', () => {
+  const planes: any[] = [{ name: 'dp-source', source: REF, phase: 'Active' }];
+  expect(choosePlane(planes, { kind: 'KdcCluster', name: 'prod' })).toEqual({
+    reason: 'ClusterNotFound',
+    message:
+      'the Project has no KdcCluster prod; for the Tenant of that name, set spec.placement.clusterRef.kind',
+  });
+  expect(choosePlane(planes, { kind: 'KdcCluster', name: 'prod', uid: 'other' })).toMatchObject({
+    reason: 'ClusterNotRegistered',
+  });
+  expect(choosePlane(planes, REF)).toBe(planes[0]);
+});
