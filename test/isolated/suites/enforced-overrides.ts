@@ -1,12 +1,11 @@
 import { beforeAll, expect, test } from 'vitest';
 import { PolicyBindings, Tenants } from '../../../src/api/kinds.js';
 import { overrides } from '../../../src/cli/doctor/overrides.js';
-import { readInstallation } from '../../../src/cli/installation.js';
 import { freePort } from '../../../src/sandbox/ports.js';
 import { Shell } from '../../support/command.js';
+import { examine, resettle } from '../../support/installation.js';
 import type { Rig } from '../../support/isolated.js';
 import { scrape } from '../../support/metrics.js';
-import { resettle } from '../../support/resettle.js';
 import { textIn, until, withEnv } from '../../support/world.js';
 
 const REFUSAL = /does not allow: controlPlane.statefulSet.env\. Remove that, or ask an operator/;
@@ -28,10 +27,6 @@ export function enforcedOverrides(rig: Rig) {
       { name },
       (it) => (it.metadata.annotations = { 'tenure/overrides-exempt': value }),
     );
-  async function doctor() {
-    const { kube } = rig.world;
-    return overrides({ session: { kube }, installation: await readInstallation(kube) } as any);
-  }
 
   beforeAll(async () => {
     if ((await rig.health('/healthz')).status !== 200) await rig.startWorker();
@@ -73,7 +68,7 @@ export function enforcedOverrides(rig: Rig) {
     await world.wakes('hopeful', () => shell.paste(remedies.at(-1).command));
     await world.reaches('hopeful', 'Ready');
     await counted(1, 1);
-    expect(await doctor()).toMatchObject({
+    expect(await examine(rig, overrides)).toMatchObject({
       state: 'warning',
       message: 'the policy is enforced. Outside it: veteran. Exempt: hopeful',
     });
@@ -105,8 +100,11 @@ export function enforcedOverrides(rig: Rig) {
       () => world.kube.list(Tenants),
       ({ length }) => length === 0,
     );
-    expect(await doctor()).toMatchObject({ state: 'ok' });
+    expect(await examine(rig, overrides)).toMatchObject({ state: 'ok' });
     await world.remove(PolicyBindings, { name: 'tenant-overrides-exemption' });
-    expect(await doctor()).toMatchObject({ state: 'failed', message: expect.stringMatching(/not bound/) });
+    expect(await examine(rig, overrides)).toMatchObject({
+      state: 'failed',
+      message: expect.stringMatching(/not bound/),
+    });
   });
 }

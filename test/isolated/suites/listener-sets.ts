@@ -1,11 +1,12 @@
 import { beforeAll, expect, test } from 'vitest';
 import { Certificates, Gateways, HTTPRoutes, ListenerSets, Namespaces } from '../../../src/api/kinds.js';
+import { definitions, gateways, leftovers } from '../../../src/cli/doctor/cluster.js';
 import { installThirdParty } from '../../../src/sandbox/third-party.js';
 import { census } from '../../support/census.js';
-import { checkOf, Shell } from '../../support/command.js';
+import { Shell } from '../../support/command.js';
+import { examine, resettle } from '../../support/installation.js';
 import type { Rig } from '../../support/isolated.js';
 import { isWrite } from '../../support/proxy.js';
-import { resettle } from '../../support/resettle.js';
 import { upstream } from '../../support/stack.js';
 import { atGateways, inside, namespaceOf, until } from '../../support/world.js';
 
@@ -64,14 +65,14 @@ export function listenerSets(rig: Rig) {
     const { world } = rig;
     const fails = (message: RegExp) => world.fails('shop', 'AppsNetworkingFailed', message);
     await fails(/does not serve ListenerSet .*; install the CRDs of Gateway API 1.5 or later/);
+    expect((await examine(rig, definitions)).message).toMatch(/does not serve ListenerSet/);
     await world.wakes('shop', () => installThirdParty(world.kube, { gatewayApi: '1.6', upstream }));
     const { status } = await fails(
       /gateway-system\/apps allows no ListenerSet .* set its spec.allowedListeners/,
     );
     expect(await onGateway()).toEqual(listener);
-    const shell = new Shell(world);
-    expect((await shell.json('why', 'tenant/shop')).waitingFor).toBe(status.message);
-    expect(checkOf(await shell.json('doctor'), 'Gateways')).toMatchObject({
+    expect((await new Shell(world).json('why', 'tenant/shop')).waitingFor).toBe(status.message);
+    expect(await examine(rig, gateways)).toMatchObject({
       state: 'failed',
       message: status.message,
     });
@@ -170,6 +171,26 @@ export function listenerSets(rig: Rig) {
     expect(await traces()).toContain('ListenerSet gateway-system t-brief');
     await world.destroy('brief');
     expect(await traces()).toEqual([]);
+  });
+
+  test('the doctor warns of a Gateway that takes ListenerSets from everywhere, and finds one that outlived its Tenant', async () => {
+    const { world } = rig;
+    expect(await examine(rig, gateways)).toMatchObject({
+      state: 'ok',
+      message: expect.stringMatching(/a ListenerSet for each tenant/),
+    });
+    await allow({ from: 'All' });
+    expect(await examine(rig, gateways)).toMatchObject({
+      state: 'warning',
+      message: expect.stringMatching(/from every namespace/),
+    });
+
+    const { spec } = await world.get(ListenerSets, SET);
+    const labels = { 'kubespaces.io/tenant': 'late', 'kubespaces.io/tenant-uid': 'gone' };
+    await world.make(ListenerSets, { metadata: { ...atGateways('t-late'), labels }, spec });
+    const { remedies } = await examine(rig, leftovers);
+    expect(remedies).toMatchObject([{ purpose: 'Delete ListenerSet gateway-system/t-late' }]);
+    await world.run('kubectl', remedies?.[0]?.command?.slice(1) ?? []);
   });
 
   test('switching the mode off puts the listener back, and leaves no ListenerSet and no copy', async () => {

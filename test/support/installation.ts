@@ -1,3 +1,5 @@
+import type { Check } from '../../src/cli/doctor/finding.js';
+import { readInstallation } from '../../src/cli/installation.js';
 import type { Rig } from './isolated.js';
 import { SYSTEM } from './worker-pod.js';
 
@@ -7,3 +9,7 @@ export async function resettle(rig: Rig, env: Record<string, string>) {
   await rig.world.run('kubectl', ['set', 'env', 'deployment/tenure', '-n', SYSTEM, ...pairs]);
   await rig.restartWorker(env);
 }
+
+/** One check of `tenure doctor` that needs only Kubernetes, without the cost of the others. */
+export const examine = async ({ world: { kube } }: Rig, check: Check) =>
+  check({ session: { kube }, installation: await readInstallation(kube) } as any);
