@@ -102,14 +102,15 @@ export function listenerSets(rig: Rig) {
     await world.edit(HTTPRoutes, metadata, (it) => (it.spec.hostnames = hostnames));
     await expect.poll(() => world.get(HTTPRoutes, COPY)).toMatchObject({ spec: { hostnames } });
 
-    await world.make(HTTPRoutes, route('blog'));
-    await expect.poll(routes).toContain('blog.listener-set');
+    await Promise.all(['blog', 'news'].map((name) => world.make(HTTPRoutes, route(name))));
+    await expect.poll(routes).toEqual(expect.arrayContaining(['blog.listener-set', 'news.listener-set']));
+    await world.remove(HTTPRoutes, inside('shop', 'news'));
     await world.edit(
       HTTPRoutes,
       inside('shop', 'blog'),
       (it) => (it.spec.parentRefs[0].sectionName = 'http'),
     );
-    await expect.poll(routes).not.toContain('blog.listener-set');
+    await expect.poll(routes).toEqual(['blog', 'web', 'web.listener-set']);
   });
 
   test('a ListenerSet or a copy that is edited or deleted is put back, and at rest nothing is written', async () => {
