@@ -17,7 +17,7 @@ import { applyTenants, POD_START_MS, provision } from './fleet.js';
 import { startHollowPlanes } from './hollow-planes.js';
 import { inSandbox } from './sandbox.js';
 import { Timeline } from './timeline.js';
-import { helmRuns, historyEvents, hubWrites, usageOf } from './usage.js';
+import { helmRuns, historyEvents, hubWrites, tenantLooks, usageOf } from './usage.js';
 
 export interface Scale {
   chart?: string;
@@ -147,8 +147,8 @@ async function restart(bench: Bench): Promise<void> {
     await timeline.of('newcomer');
   });
   figure("From a worker's start to a new tenant Ready, its pod's 3 s included", served, 's', 10);
-  // A worker that starts looks at every tenant once, ten a second.
-  await sleep(tenants * 100 + 10_000);
+  const round = await seconds(() => until(bench, async () => (await tenantLooks(metrics)) > tenants, 1000));
+  figure('From then until it has looked at every tenant', round, 's');
   figure('Helm runs for the old tenants', (await helmRuns(metrics)) - 1, '', 0);
   figure("That worker's peak memory", (await usageOf(stack.worker.pid)).peakMemory, 'MiB', 512);
 }

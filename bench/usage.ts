@@ -25,10 +25,13 @@ function total(metrics: string, series: RegExp): number {
   return lines.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
 }
 
-export async function helmRuns(metricsAddress: string): Promise<number> {
-  const metrics = await (await fetch(`http://${metricsAddress}/metrics`)).text();
-  return total(metrics, /^tenure_helm_\w+_count\{(?!.*command="version")/);
-}
+const scrape = async (address: string): Promise<string> => (await fetch(`http://${address}/metrics`)).text();
+
+export const helmRuns = async (metricsAddress: string): Promise<number> =>
+  total(await scrape(metricsAddress), /^tenure_helm_\w+_count\{(?!.*command="version")/);
+
+export const tenantLooks = async (metricsAddress: string): Promise<number> =>
+  total(await scrape(metricsAddress), /^temporal_activity_execution_latency\w*_count\{.*"observeTenant"/);
 
 /** By anyone, but for the API server's own Lease. */
 export async function hubWrites(kube: Kube): Promise<number> {

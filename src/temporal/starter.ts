@@ -6,7 +6,7 @@ import {
 } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import type { Logger } from 'pino';
-import { CHANGED_SIGNAL, SEARCH_ATTRIBUTE } from '../api/names.js';
+import { CHANGED_SIGNAL, SEARCH_ATTRIBUTE, STATUS_QUERY } from '../api/names.js';
 import type { WorkflowStart } from './starts.js';
 import { withDeadline } from './connection.js';
 import { isInvalidArgument, SearchAttributes } from './search-attributes.js';
@@ -47,6 +47,12 @@ export class Starter {
     } catch (error) {
       if (!(error instanceof WorkflowNotFoundError)) throw error;
     }
+  }
+
+  /** Temporal answers a query only after the workflow's pending task. One that fails or takes long is given up on. */
+  async caughtUp(workflowId: string): Promise<void> {
+    const query = () => this.client.workflow.getHandle(workflowId).query(STATUS_QUERY);
+    await withDeadline(this.client, query).catch(() => undefined);
   }
 
   /** Whether it was not running already. */

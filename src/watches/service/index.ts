@@ -38,7 +38,15 @@ export function serviceWatches(context: WatchContext, hubNamespace: string, star
       : starter.wakeIfRunning(id);
   }
 
-  const queue = new WakeUpQueue(deliver, context.log);
+  function isAtRest(id: string): boolean {
+    const service = SERVICES_NAME.serviceWorkflow.baseOf(id);
+    if (service !== undefined) return directory.services.get(service)?.waiting === false;
+    const binding = SERVICES_NAME.bindingWorkflow.baseOf(id);
+    if (binding !== undefined) return directory.bindings.watch.get(binding)?.marked === true;
+    return SERVICES_NAME.operationWorkflow.baseOf(id) === undefined;
+  }
+
+  const queue = new WakeUpQueue({ deliver, isAtRest, taken: (id) => starter.caughtUp(id) }, context.log);
   const directory: ServiceDirectory = new ServiceDirectory(context, hubNamespace, queue.add.bind(queue));
   const watches = [
     directory.services,

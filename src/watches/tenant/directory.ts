@@ -58,8 +58,7 @@ export class TenantDirectory {
   constructor(
     context: WatchContext,
     private readonly pacer: Pacer,
-    /** While the first lists come in, everything seems to be news. */
-    private readonly isStarting: () => boolean,
+    private readonly onPrecaution: (name: string) => void,
   ) {
     this.watch = new Watch(context, {
       kind: Tenants,
@@ -71,6 +70,10 @@ export class TenantDirectory {
 
   has(name: string): boolean {
     return this.watch.get(name) !== undefined;
+  }
+
+  isAtRest(name: string): boolean {
+    return this.watch.get(name)?.stage === 'Settled';
   }
 
   names(): string[] {
@@ -104,10 +107,10 @@ export class TenantDirectory {
     if (name && isNews(change)) this.#wake(name);
   }
 
-  #wake(name: string, routine = this.isStarting()): void {
+  #wake(name: string, precaution = false): void {
     const stage = this.watch.get(name)?.stage;
     if (stage === 'New') this.pacer.newcomer(name);
-    else if (stage === 'Settled' && routine) this.pacer.routine(name);
+    else if (precaution) this.onPrecaution(name);
     else this.pacer.urgent(name);
   }
 }

@@ -17,12 +17,16 @@ export function tenantWatches(
   { starter, withPlanes }: { starter: Starter; withPlanes: boolean },
 ): WatchGroup {
   const queue = new WakeUpQueue(
-    (name) =>
-      tenants.has(name) ? starter.wake(tenantStart(name)) : starter.wakeIfRunning(NAME.workflow.of(name)),
+    {
+      deliver: (name) =>
+        tenants.has(name) ? starter.wake(tenantStart(name)) : starter.wakeIfRunning(NAME.workflow.of(name)),
+      isAtRest: (name) => tenants.isAtRest(name),
+      taken: (name) => starter.caughtUp(NAME.workflow.of(name)),
+    },
     context.log,
   );
   const pacer = new Pacer(queue.add.bind(queue));
-  const tenants: TenantDirectory = new TenantDirectory(context, pacer, () => !queue.started);
+  const tenants: TenantDirectory = new TenantDirectory(context, pacer, queue.addPrecaution.bind(queue));
   const watches = [
     tenants.watch,
     ...tenantObjectWatches(context, tenants, platform),

@@ -2,17 +2,14 @@
 const NEWCOMERS_AT_ONCE = 6;
 /** For one that Temporal or its own workflow holds up. */
 const NEWCOMER_PATIENCE_MS = 10_000;
-const ROUTINE_INTERVAL_MS = 100;
 
 /**
  * Keeps bulk work out of Temporal's task queue, which is first come, first served: a deletion or a revocation would
- * wait there behind all of it. New tenants go in a few at a time, and routine looks at a fixed pace.
+ * wait there behind all of it. New tenants go in a few at a time.
  */
 export class Pacer {
   readonly #newcomers = new Set<string>();
   readonly #admitted = new Map<string, NodeJS.Timeout>();
-  readonly #routine = new Set<string>();
-  #ticker?: NodeJS.Timeout;
 
   constructor(private readonly wake: (name: string) => void) {}
 
@@ -22,7 +19,6 @@ export class Pacer {
 
   urgent(name: string): void {
     this.#newcomers.delete(name);
-    this.#routine.delete(name);
     this.wake(name);
   }
 
@@ -39,26 +35,11 @@ export class Pacer {
     if (this.#admitted.delete(name)) this.#admit();
   }
 
-  routine(name: string): void {
-    this.#routine.add(name);
-    this.#ticker ??= setInterval(this.#tick.bind(this), ROUTINE_INTERVAL_MS).unref();
-  }
-
   #admit(): void {
     for (const name of this.#newcomers) {
       if (this.#admitted.size >= NEWCOMERS_AT_ONCE) return;
       this.#admitted.set(name, setTimeout(this.arrived.bind(this, name), NEWCOMER_PATIENCE_MS).unref());
       this.urgent(name);
     }
-  }
-
-  #tick(): void {
-    const [name] = this.#routine;
-    if (name !== undefined) {
-      this.urgent(name);
-      return;
-    }
-    clearInterval(this.#ticker);
-    this.#ticker = undefined;
   }
 }
