@@ -34,7 +34,11 @@ class UntimedWorker extends Worker {
   protected static override createWorkflowCreator(
     ...[bundle, options, logger]: Parameters<typeof Worker.createWorkflowCreator>
   ) {
-    return super.createWorkflowCreator(bundle, Object.assign({}, options, { isolateExecutionTimeoutMs: undefined }), logger);
+    return super.createWorkflowCreator(
+      bundle,
+      Object.assign({}, options, { isolateExecutionTimeoutMs: undefined }),
+      logger,
+    );
   }
 }
 

@@ -71,7 +71,8 @@ export class WakeUpQueue {
   }
 
   #spawn(): void {
-    if (this.#stop?.aborted === false && !this.#isOnRound && this.#round.size > 0) void this.#goRound(this.#stop);
+    if (this.#stop?.aborted === false && !this.#isOnRound && this.#round.size > 0)
+      void this.#goRound(this.#stop);
     while (this.#stop?.aborted === false && this.#senders < CONCURRENCY && this.#waiting.size > 0) {
       void this.#send(this.#stop);
     }
@@ -95,7 +96,8 @@ export class WakeUpQueue {
       this.#failures = 0;
       return true;
     } catch (error) {
-      if (this.#failures++ === 0) this.log.warn({ cause: messageOf(error) }, 'cannot wake workflows; retrying');
+      if (this.#failures++ === 0)
+        this.log.warn({ cause: messageOf(error) }, 'cannot wake workflows; retrying');
       const pauseMs = backoff(Math.ceil(this.#failures / CONCURRENCY), RETRY);
       await sleep(pauseMs, undefined, { signal: stop }).catch(() => undefined);
       return false;

@@ -7,7 +7,7 @@ import type { Plane, SourceRef } from '../../api/services/plane.js';
 import type { Tenant } from '../../api/tenant.js';
 import { canonical } from '../../domain/json.js';
 import { isSettled } from '../../domain/plane/grants.js';
-import { isTerminal } from '../../domain/plane/observation.js';
+import { isTerminal, type Phase } from '../../domain/plane/observation.js';
 import {
   grantedSource,
   grantKey,
@@ -48,7 +48,7 @@ interface PlaneSummary extends Located {
   releasing?: number;
   /** A change in these is news. */
   facts: string;
-  hasStatus: boolean;
+  phase?: Phase;
   /** Only once its registration ends does it matter what is placed on it. */
   ending: boolean;
   /** The workflow only ever sets and clears these. */
@@ -97,7 +97,7 @@ function summarizePlane({ metadata, spec, status }: Plane): PlaneSummary | undef
     hostNamespace: status?.registration?.binding?.hostNamespace,
     releasing: pending ? generation : undefined,
     facts: canonical([metadata.generation, metadata.labels, metadata.finalizers]),
-    hasStatus: generation !== undefined,
+    phase,
     ending: phase === 'RetiringHeld' || isTerminal(phase) || metadata.deletionTimestamp !== undefined,
     times: [revocation?.deadline, retirement?.since, terminalAt],
     release: pending ? canonical(remoteRelease) : undefined,
@@ -109,7 +109,7 @@ function isPlaneNews({ before, after }: Change<Plane, PlaneSummary>): boolean {
   if (!before || !after) return true;
   return (
     before.facts !== after.facts ||
-    (before.hasStatus && !after.hasStatus) ||
+    (before.phase !== undefined && after.phase === undefined) ||
     // A placement may have ended between that write and the sight of it here.
     (after.ending && !before.ending) ||
     before.times.some((time, index) => time !== undefined && (after.times[index] ?? time) !== time) ||
@@ -119,6 +119,7 @@ function isPlaneNews({ before, after }: Change<Plane, PlaneSummary>): boolean {
 
 export interface Wakers {
   plane(uid: string): void;
+  precaution(uid: string): void;
   release(uid: string, generation: number): void;
   grant(ref: NamespacedRef): void;
 }
@@ -205,8 +206,18 @@ export class PlaneDirectory {
 
   wakeAll(): void {
     for (const { source } of [...this.planes.summaries(), ...this.#clusters.values()]) {
-      this.wake(source.uid);
+      if (this.isAtRest(source.uid)) this.wakers.precaution(source.uid);
+      else this.wake(source.uid);
     }
+  }
+
+  /** Its registration has ended with nothing owed, or is Active with its consent in place. */
+  isAtRest(uid: string): boolean {
+    const { phase, releasing, source } = this.#planeOf(uid) ?? {};
+    const grants = source ? this.#grantsOf(source) : [];
+    if (releasing || grants.some(({ answered }) => !answered)) return false;
+    const granted = grants.some(({ settled, served, terminating }) => served && !settled && !terminating);
+    return isTerminal(phase) || (phase === 'Active' && granted && this.#clusters.get(uid)?.optedIn === true);
   }
 
   #planeOf(uid: string): PlaneSummary | undefined {

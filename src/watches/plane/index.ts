@@ -1,10 +1,5 @@
-import { pathOf } from '../../api/names.js';
-import {
-  grantWorkflowId,
-  planeWorkflowId,
-  releaseWorkflowId,
-  SERVICES_NAME,
-} from '../../api/services/names.js';
+import { pathOf, pattern } from '../../api/names.js';
+import { grantWorkflowId, planeWorkflowId, releaseWorkflowId } from '../../api/services/names.js';
 import type { WatchContext } from '../../kube/watch.js';
 import type { Starter } from '../../temporal/starter.js';
 import { grantStart, planeStart, releaseStart } from '../../temporal/starts.js';
@@ -20,6 +15,8 @@ export interface PlaneWatchOptions {
   onPreflight: (holds: boolean) => void;
 }
 
+const uidOf = (workflowId: string) => pattern(planeWorkflowId('')).baseOf(workflowId);
+
 export function planeWatches(
   context: WatchContext,
   { hubNamespace, starter, onPreflight }: PlaneWatchOptions,
@@ -32,15 +29,18 @@ export function planeWatches(
       if (grant && directory.isStray(grant)) await starter.start(grantStart(grant));
       return;
     }
-    const source =
-      type === 'plane' ? directory.sourceOf(SERVICES_NAME.plane.baseOf(rest.join()) ?? '') : undefined;
+    const source = directory.sourceOf(uidOf(id) ?? '');
     await (source ? starter.wake(planeStart(source)) : starter.wakeIfRunning(id));
   }
 
-  const queue = new WakeUpQueue(deliver, context.log);
+  const isAtRest = (id: string) => directory.isAtRest(uidOf(id) ?? '');
+  const queue = new WakeUpQueue({ deliver, isAtRest, taken: (id) => starter.caughtUp(id) }, context.log);
   const directory: PlaneDirectory = new PlaneDirectory(context, {
     plane: (uid) => {
       queue.add(planeWorkflowId(uid));
+    },
+    precaution: (uid) => {
+      queue.addPrecaution(planeWorkflowId(uid));
     },
     release: (uid, generation) => {
       queue.add(releaseWorkflowId(uid, generation));
