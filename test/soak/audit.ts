@@ -14,14 +14,17 @@ import { HUB } from '../support/site.js';
 import type { Source } from '../support/source.js';
 import { until, untilEqual, type World } from '../support/world.js';
 import { PREFIX, type Churn } from './churn.js';
+import { settleTenant } from './guardrails.js';
 
 const twice = (keys: unknown[]) => keys.filter((key, index) => keys.indexOf(key) !== index);
 
 export async function settle(hub: Hub, churn: Churn) {
   const { world } = hub;
-  for (const { metadata } of await churn.tenants()) {
-    await world.reaches(metadata.name, 'Ready');
-    const deployed = Object.values(await world.revisions(metadata.name)).filter((it) => it !== 'failed');
+  for (const tenant of await churn.tenants()) {
+    if (!(await settleTenant(world, tenant))) continue;
+    const deployed = Object.values(await world.revisions(tenant.metadata.name)).filter(
+      (it) => it !== 'failed',
+    );
     expect(deployed.filter((it) => it !== 'superseded')).toEqual(['deployed']);
   }
   for (const site of churn.sites) await settlePlane(hub, site, churn);
@@ -71,7 +74,7 @@ export async function auditDoubles({ world }: Hub, { project: namespace }: Sourc
 }
 
 export async function auditTenants({ world }: Hub, churn: Churn) {
-  for (const { metadata } of await churn.tenants()) await world.delete(metadata.name);
+  for (const { metadata } of await churn.tenants()) await churn.deleteTenant(metadata.name);
   for (const name of churn.specs.keys()) await world.gone(name);
   const inProject = (line: string) => churn.sites.some(({ project }) => line.includes(` ${project} `));
   expect((await census(world)).filter((it) => it.includes(PREFIX) && !inProject(it))).toEqual([]);

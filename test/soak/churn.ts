@@ -7,6 +7,7 @@ import { Service } from '../support/service.js';
 import type { Source } from '../support/source.js';
 import { withEnv } from '../support/world.js';
 import type { Dice } from './dice.js';
+import { amend, deleteTenant, stirGuardrails } from './guardrails.js';
 
 export const PREFIX = 'soak-';
 const AT_MOST = { tenants: 4, services: 4 };
@@ -17,6 +18,8 @@ export class Churn {
   readonly doomed = new Set<string>();
   /** For each tenant, how many specs it has had. */
   readonly specs = new Map<string, number>();
+  /** The tenants whose deletion was asked for. */
+  readonly deleted = new Set<string>();
   #serial = 0;
 
   constructor(
@@ -38,6 +41,8 @@ export class Churn {
 
   async stir(what?: 'Helm') {
     if (what || this.dice.below(2) === 0) await this.#tenant(what !== undefined);
+    const guarded = this.dice.pick(await this.tenants())?.metadata.name;
+    if (!what && guarded) await stirGuardrails(this.hub.world, guarded, this.dice);
     for (const site of this.sites) {
       if (!what) await this.#service(site);
       const granted = (await this.hub.world.kube.list(Grants, { namespace: site.project })).length > 0;
@@ -60,9 +65,14 @@ export class Churn {
     const chosen = this.dice.pick(alive)?.metadata.name;
     const creates = !chosen || this.dice.below(AT_MOST.tenants) >= alive.length;
     const name = creates ? this.#name() : chosen;
-    if (!creates && !needsHelm && this.dice.below(2) === 0) return world.delete(name);
+    if (!creates && !needsHelm && this.dice.below(3) === 0) return this.deleteTenant(name);
     this.specs.set(name, (this.specs.get(name) ?? 0) + 1);
-    return creates ? world.create(name) : world.change(name, withEnv(this.#name()));
+    return creates ? world.create(name) : amend(world, name, () => ({ spec: withEnv(this.#name()) }));
+  }
+
+  deleteTenant(name: string) {
+    this.deleted.add(name);
+    return deleteTenant(this.hub.world, name);
   }
 
   async #service(site: Source) {

@@ -8,8 +8,12 @@ import { Dice } from './dice.js';
 import { faults } from './faults.js';
 import { witness } from './witness.js';
 
-/** The hub needs these, and the plan `small`. Short timers let planes retire, and Helm's claims run out. */
-export const SOAK_SETTINGS = { SERVICES_REVOCATION_GRACE: '10s', TENURE_HELM_TIMEOUT: '15s' };
+/** The hub needs these, and the plan `small`. Short timers let planes retire, tenants expire, and Helm's claims run out. */
+export const SOAK_SETTINGS = {
+  SERVICES_REVOCATION_GRACE: '10s',
+  TENURE_HELM_TIMEOUT: '15s',
+  TENURE_EXPIRY_GRACE: '20s',
+};
 
 /** Each kind of fault comes once in every eleven. One that met nothing does not count. With `tenantPlane`, a Tenant is a second plane. */
 export function soak(hub: Hub, seed: string, count: number, tenantPlane = true) {
@@ -17,7 +21,9 @@ export function soak(hub: Hub, seed: string, count: number, tenantPlane = true) 
     `${count} faults with seed ${seed} leave no leak, no double and no moved deadline`,
     async () => {
       const startWorker = hub.startWorker.bind(hub);
-      const rig = { ...hub, startWorker: () => startWorker(SOAK_SETTINGS) };
+      let starts = 0;
+      const settings = () => ({ ...SOAK_SETTINGS, TENURE_APPS_LISTENER_SETS: String(++starts % 6 >= 3) });
+      const rig = { ...hub, startWorker: () => startWorker(settings()) };
       await hub.restartWorker(SOAK_SETTINGS);
       const site = await hub.active('churn');
       const virtual = tenantPlane
@@ -25,11 +31,10 @@ export function soak(hub: Hub, seed: string, count: number, tenantPlane = true) 
         : [];
       const churn = new Churn(hub, [site, ...virtual], new Dice(`${seed}/churn`));
       for (const it of virtual) await churn.grant(it).then(() => it.reaches('Active'));
-      const projects = churn.sites.map(({ project }) => project);
-      for (const project of projects) await makeBucket(hub.world, project);
+      for (const { project } of churn.sites) await makeBucket(hub.world, project);
       const ending = new AbortController();
       onTestFinished(() => ending.abort());
-      const { wrongs, phases } = witness(hub.world, projects, ending.signal);
+      const { wrongs, phases } = witness(hub.world, churn, ending.signal);
       const dice = new Dice(seed);
 
       const injected: Record<string, number> = {};

@@ -1,13 +1,16 @@
 import { pino } from 'pino';
-import type { Kind } from '../../src/api/kinds.js';
+import { Tenants, type Kind } from '../../src/api/kinds.js';
 import { Dispositions, Planes } from '../../src/api/services/kinds.js';
 import { Watch } from '../../src/kube/watch.js';
 import type { World } from '../support/world.js';
+import { PREFIX, type Churn } from './churn.js';
+import { breaksGuardrails, guardrailsOf } from './guardrails.js';
 
 const LATER = { Active: /./, Retained: /Destroyed/, RemoteOutcomeUnknown: /Destroyed/ };
 
-/** Follows the Projects' planes and dispositions throughout, and notes each change that must never happen. */
-export function witness({ kube }: World, projects: string[], stop: AbortSignal) {
+/** Follows the tenants, planes and dispositions throughout, and notes each change that must never happen. */
+export function witness({ kube }: World, { sites, deleted }: Churn, stop: AbortSignal) {
+  const projects = sites.map(({ project }) => project);
   const wrongs: string[] = [];
   const phases = new Set<string>();
   const follow = (kind: Kind<any>, summarize, judge: (before: any, after: any) => unknown) =>
@@ -40,6 +43,14 @@ export function witness({ kube }: World, projects: string[], stop: AbortSignal) 
     Dispositions,
     ({ spec, status }) => (projects.includes(spec.project) ? status : undefined),
     ({ outcome = 'Active' }, after) => after.outcome !== outcome && !LATER[outcome]?.test(after.outcome),
+  );
+  follow(
+    Tenants,
+    (tenant) => (tenant.metadata.name.startsWith(PREFIX) ? guardrailsOf(tenant) : undefined),
+    (before, after) => {
+      phases.add(`tenant ${after.stage ?? after.phase}`);
+      return breaksGuardrails(before, after, deleted);
+    },
   );
   return { wrongs, phases };
 }

@@ -13,7 +13,7 @@ import { playPlanes, playTenantPlane } from './plane-scenarios.js';
 import { startProxy } from './proxy.js';
 import { startStack } from './stack.js';
 import { publishCatalog, startTenantCluster } from './tenant-cluster.js';
-import { tenantScenarios } from './tenant-scenarios.js';
+import { stricterScenarios, tenantScenarios } from './tenant-scenarios.js';
 import { World } from './world.js';
 
 const suffix = process.argv[2] ? `-${process.argv[2]}` : '';
@@ -45,15 +45,23 @@ async function save(name: string, workflow: WorkflowHandle, runsBack = 0) {
   console.log(`recorded ${file}`);
 }
 
+async function playTenants(scenarios: Record<string, (name: string) => Promise<unknown>>) {
+  for (const [name, play] of Object.entries(scenarios)) {
+    await play(name);
+    await save(`tenant-${name}`, world.workflow(name));
+  }
+}
+
 try {
   await stack.worker.start({ KUBECONFIG: proxy.kubeconfig });
   await publishCatalog(stack, world);
   await playPlanes(world, tenant, save);
   await playTenantPlane(world, save);
-  for (const [name, play] of Object.entries(tenantScenarios(world, proxy))) {
-    await play(name);
-    await save(`tenant-${name}`, world.workflow(name));
-  }
+  await playTenants(tenantScenarios(world, proxy));
+  await world.provision('switched');
+  await stack.worker.stop();
+  await stack.worker.start({ TENURE_OVERRIDES_POLICY: 'enforce', TENURE_APPS_LISTENER_SETS: 'true' });
+  await playTenants(stricterScenarios(world));
 } finally {
   proxy.close();
   await tenant.managed.stop();

@@ -1,4 +1,4 @@
-import { ConfigMaps, ResourceQuotas } from '../../src/api/kinds.js';
+import { ConfigMaps, ResourceQuotas, Tenants } from '../../src/api/kinds.js';
 import type { Proxy } from './proxy.js';
 import { makePod, nightAround } from './sleep.js';
 import { inside, until, withEnv, withPod, withPodMode, type World } from './world.js';
@@ -85,5 +85,26 @@ export const tenantScenarios = (
     await stalled.abandoned;
     stalled.release();
     await world.workflow(name).result();
+  },
+});
+
+/** For a worker that enforces the policy for overrides and uses ListenerSets, after the others. */
+export const stricterScenarios = (world: World): Record<string, (name: string) => Promise<unknown>> => ({
+  async exempted(name) {
+    await world.create(name, withEnv('outside'));
+    await world.reaches(name, 'Failed', /policy/);
+    await world.edit(
+      Tenants,
+      { name },
+      (it) => (it.metadata.annotations = { 'tenure/overrides-exempt': 'true' }),
+    );
+    await world.reaches(name, 'Ready');
+  },
+  async switched(name) {
+    await until(
+      'its listener to be replaced',
+      () => world.tenant(name),
+      ({ status }) => status.phase === 'Ready' && !status.inventory.some(({ kind }) => kind === 'Listener'),
+    );
   },
 });

@@ -7,6 +7,7 @@ import { hanging, styled, type Line, type Style } from '../terminal.js';
 import { definitions, gateways, leftovers, preflight, profiles } from './cluster.js';
 import { failed, skipped, type Check, type Finding } from './finding.js';
 import { chartSource, helm } from './helm.js';
+import { overrides } from './overrides.js';
 import { rights } from './rights.js';
 import { searchAttributes, temporal, worker } from './temporal.js';
 import { tenantPlanes } from './tenant-planes.js';
@@ -20,6 +21,7 @@ const CHECKS: Record<string, Check> = {
   CRDs: definitions,
   RBAC: rights,
   Gateways: gateways,
+  Overrides: overrides,
   Preflight: preflight,
   ProviderProfiles: profiles,
   'Tenant planes': tenantPlanes,
