@@ -65,13 +65,15 @@ export async function settleTenant(world: World, { metadata: { name }, spec }) {
 export const guardrailsOf = ({ metadata, spec, status }) => ({
   name: metadata.name,
   deleted: metadata.deletionTimestamp,
+  generation: status?.observedGeneration,
   protected: spec.deletionProtection,
   ...{ phase: status?.phase, ...status?.expiry },
 });
 
 /** A deadline that has moved, or a deletion that nobody asked for and no grace ended in. */
 export function breaksGuardrails(before, after, asked: Set<string>) {
-  if (before.deleteAt && after.deleteAt && before.deleteAt !== after.deleteAt) return true;
+  const moved = before.deleteAt && after.deleteAt && before.deleteAt !== after.deleteAt;
+  if (moved && before.generation === after.generation) return true;
   if (before.deleted || !after.deleted || asked.has(after.name)) return false;
   return after.protected || after.stage !== 'Final' || after.deleted < after.deleteAt;
 }
