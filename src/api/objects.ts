@@ -132,6 +132,8 @@ export interface Event extends KubeObject {
   lastTimestamp?: string | null;
 }
 
+export type Notice = Pick<Event, 'type' | 'reason' | 'message'>;
+
 export interface Lease extends KubeObject {
   spec: { holderIdentity?: string; leaseDurationSeconds?: number; renewTime?: string };
 }

@@ -7,7 +7,8 @@ import { parseName } from '../domain/explain/subject.js';
 import { Refusal } from '../domain/refusal.js';
 import { expiryFaults, extended, lifeOf } from '../domain/tenant/expiry.js';
 import { isEnding } from '../domain/tenant/protection.js';
-import { scheduleAt, scheduleFaults } from '../domain/tenant/schedule.js';
+import { scheduleAt } from '../domain/tenant/schedule.js';
+import { timetableFaults } from '../domain/tenant/timetable.js';
 import { some } from '../domain/text.js';
 import { retryingConflicts } from '../kube/client.js';
 import { accepted, awaitVerdict, conclude, leaveNote, pending, refused, type Verdict } from './action.js';
@@ -72,7 +73,7 @@ function wakingSpec(tenant: Tenant): object {
   if (status?.sleep?.cause === 'Expired') {
     throw new Refusal(`it has expired; give it more time with: tenure tenant extend ${metadata.name} 7d`);
   }
-  refuse(spec.sleepSchedule ? scheduleFaults(spec.sleepSchedule) : []);
+  refuse(timetableFaults(spec));
   const schedule = spec.sleepSchedule && scheduleAt(spec.sleepSchedule, Date.now());
   return {
     sleep: null,
@@ -92,7 +93,7 @@ export const extend = (session: Session, name: string, byMs: number, options: Ac
   act(session, name, options, {
     action: 'extend',
     spec(tenant) {
-      refuse(expiryFaults(tenant.spec));
+      refuse(timetableFaults(tenant.spec));
       if (!lifeOf(tenant)) throw new Refusal(`tenant ${tenant.metadata.name} does not expire`);
       if (byMs === 0) throw new Refusal('say how much more time it gets, such as 48h or 7d');
       const expiresAfter = extended(tenant, byMs, Date.now());

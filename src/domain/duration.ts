@@ -1,3 +1,5 @@
+export const DAY_MS = 86_400_000;
+
 const UNIT_MS: Record<string, number> = {
   ns: 1e-6,
   us: 1e-3,
@@ -6,7 +8,7 @@ const UNIT_MS: Record<string, number> = {
   s: 1000,
   m: 60_000,
   h: 3_600_000,
-  d: 86_400_000,
+  d: DAY_MS,
 };
 const TERM = /(\d+(?:\.\d*)?|\.\d+)\s*(ns|us|µs|ms|s|m|h|d)\s*/gy;
 
@@ -21,4 +23,17 @@ export function parseDuration(input: string): number | undefined {
     terms.reduce((sum, [, number, unit = '']) => sum + Number(number) * (UNIT_MS[unit] ?? 0), 0),
   );
   return Number.isSafeInteger(ms) ? ms : undefined;
+}
+
+/** As `parseDuration` reads it, rounded up to the second. */
+export function formatDuration(ms: number): string {
+  const seconds = Math.ceil(ms / 1000);
+  const parts = {
+    d: Math.floor(seconds / 86_400),
+    h: Math.floor(seconds / 3600) % 24,
+    m: Math.floor(seconds / 60) % 60,
+    s: seconds % 60,
+  };
+  const terms = Object.entries(parts).filter(([, count]) => count > 0);
+  return terms.map(([unit, count]) => `${count}${unit}`).join('') || '0';
 }

@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import { Events, type Kind } from '../api/kinds.js';
 import { MANAGER } from '../api/names.js';
-import type { Event, Ref } from '../api/objects.js';
+import type { Notice, Ref } from '../api/objects.js';
 import { messageOf, plain } from '../domain/text.js';
 import type { Kube } from './client.js';
 import { hasStatus } from './errors.js';
 
-export type Notice = Pick<Event, 'type' | 'reason' | 'message'>;
+export type { Notice };
 
 export interface Occurrence {
   kind: Kind;

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { parseDuration } from '../domain/duration.js';
-import { parseAllowed } from '../domain/tenant/overrides-policy.js';
+import { parseAllowed } from '../domain/tenant/allowed-paths.js';
 import { chartVersion, isChartVersion } from '../domain/tenant/spec.js';
 import type { ChartSource } from '../helm/charts.js';
 

@@ -43,8 +43,8 @@ export class WakeUpQueue {
 
   /** A wake-up that goes to many at once, and concerns few of them. */
   addPrecaution(key: string): void {
-    if (!this.recipients.isAtRest(key)) this.#waiting.add(key);
-    else if (!this.#waiting.has(key)) this.#round.add(key);
+    const canWait = this.recipients.isAtRest(key) && !this.#waiting.has(key);
+    (canWait ? this.#round : this.#waiting).add(key);
     this.#spawn();
   }
 
@@ -71,8 +71,9 @@ export class WakeUpQueue {
   }
 
   #spawn(): void {
-    if (this.#stop?.aborted === false && !this.#isOnRound && this.#round.size > 0)
+    if (this.#stop?.aborted === false && !this.#isOnRound && this.#round.size > 0) {
       void this.#goRound(this.#stop);
+    }
     while (this.#stop?.aborted === false && this.#senders < CONCURRENCY && this.#waiting.size > 0) {
       void this.#send(this.#stop);
     }
@@ -96,8 +97,9 @@ export class WakeUpQueue {
       this.#failures = 0;
       return true;
     } catch (error) {
-      if (this.#failures++ === 0)
+      if (this.#failures++ === 0) {
         this.log.warn({ cause: messageOf(error) }, 'cannot wake workflows; retrying');
+      }
       const pauseMs = backoff(Math.ceil(this.#failures / CONCURRENCY), RETRY);
       await sleep(pauseMs, undefined, { signal: stop }).catch(() => undefined);
       return false;

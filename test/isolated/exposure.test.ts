@@ -6,7 +6,7 @@ import { census } from '../support/census.js';
 import { ownStack } from '../support/isolated.js';
 import { upstream } from '../support/stack.js';
 import { atGateways, inside, readyOf, until } from '../support/world.js';
-import { variants } from '../support/tiers.js';
+import { ALL, variants } from '../support/tiers.js';
 
 const foreign = (index: number) => ({
   name: `foreign-${index}`,
@@ -154,7 +154,7 @@ describe.for(
   test('tenants made while the Gateway is applied again without their listeners all get them, and foreign ones are untouched', async () => {
     const { world } = rig;
     const theirs = [foreign(1), foreign(2)];
-    const names = Array.from({ length: 8 }, (_, index) => `crowd-${index}`);
+    const names = Array.from({ length: ALL ? 20 : 8 }, (_, index) => `crowd-${index}`);
     await setListeners(() => theirs);
     await Promise.all(names.map((name) => world.create(name)));
     for (const count of [3, 6, 9]) {

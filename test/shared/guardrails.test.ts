@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Pods, StatefulSets } from '../../src/api/kinds.js';
+import { Pods, ResourceQuotas, StatefulSets } from '../../src/api/kinds.js';
 import { Shell } from '../support/command.js';
 import { sharedWorld } from '../support/shared.js';
 import {
@@ -28,6 +28,12 @@ describe.concurrent('sleep', () => {
     const volume = await volumeOf(world, name);
     await makePod(world, name, 'synced', name);
     await makePod(world, name, 'other');
+    await world.edit(
+      Pods,
+      (await makePod(world, name, 'done', name)).metadata,
+      (it) => (it.status.phase = 'Succeeded'),
+      'status',
+    );
     const holdPod = (finalizers) =>
       world.edit(Pods, inside(name, `${name}-0`), (it) => (it.metadata.finalizers = finalizers));
     await holdPod(['tenure.test/hold']);
@@ -37,10 +43,10 @@ describe.concurrent('sleep', () => {
       'FallingAsleep',
     );
     await world.settle(name);
-    expect(await podNames(world, name)).toEqual(['dozer-0', 'other', 'synced']);
+    expect(await podNames(world, name)).toEqual(['done', 'dozer-0', 'other', 'synced']);
     await holdPod([]);
     const { status } = await world.reaches(name, 'Sleeping', /until spec.sleep is false/);
-    expect([await podNames(world, name), status.kubeconfigSecretRef]).toEqual([['other'], undefined]);
+    expect([await podNames(world, name), status.kubeconfigSecretRef]).toEqual([['done', 'other'], undefined]);
 
     await world.edit(StatefulSets, inside(name), (it) => (it.spec.replicas = 1));
     await untilEqual('its replicas', () => replicasOf(world, name), 0);
@@ -67,6 +73,8 @@ describe.concurrent('sleep', () => {
     await world.change(name, { sleepSchedule: { ...sleepSchedule, timeZone: 'India/Delhi' } });
     await world.fails(name, 'InvalidSpec', /timeZone "India\/Delhi" is not a time zone/);
     expect(await replicasOf(world, name)).toBe(1);
+    await world.change(name, { resources: { cpu: 4 } });
+    await until('the quota, all the same', () => world.get(ResourceQuotas, inside(name, `${name}-quota`)));
 
     await world.change(name, { sleepSchedule });
     await world.reaches(name, 'Sleeping', /by its schedule/);
@@ -127,6 +135,7 @@ describe.concurrent('expiry and protection', () => {
 
     await shell.paste((await shell.json('why', subject)).remedies[0].command);
     const woken = await world.reaches(name, 'Ready');
+    expect((await world.events(name)).map(({ reason }) => reason)).toContain('ExpiryExtended');
     expect(woken.status.expiry).toEqual({ stage: 'Ahead', expiresAt: expect.any(String) });
     expect(await volumeOf(world, name)).toBe(volume);
   });

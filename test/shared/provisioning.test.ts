@@ -4,7 +4,17 @@ import { describe, expect, test } from 'vitest';
 import { Deployments, LimitRanges, Namespaces, Pods, ResourceQuotas, Secrets } from '../../src/api/kinds.js';
 import { kubeconfigText } from '../../src/sandbox/kubeconfig.js';
 import { sharedWorld } from '../support/shared.js';
-import { inside, namespaceOf, readyOf, until, withEnv, withPod, withPodMode } from '../support/world.js';
+import { makePod } from '../support/sleep.js';
+import {
+  inside,
+  namespaceOf,
+  readyOf,
+  textIn,
+  until,
+  withEnv,
+  withPod,
+  withPodMode,
+} from '../support/world.js';
 
 const world = sharedWorld();
 const resources = { cpu: 4, memory: '8Gi', storage: '20Gi' };
@@ -63,6 +73,18 @@ describe.concurrent('provisioning', () => {
         },
       },
     });
+
+    expect((await makePod(world, 'plain', 'modest')).spec.containers[0].resources.limits).toEqual({
+      cpu: '1',
+      memory: '1Gi',
+    });
+    const containers = [
+      { name: 'app', image: 'stand-in.invalid/app', resources: { limits: { memory: '16Gi' } } },
+    ];
+    await expect(
+      world.make(Pods, { metadata: inside('plain', 'greedy'), spec: { containers } }),
+    ).rejects.toThrow(/exceeded quota/);
+    expect(textIn(await world.history('plain'))).toContain('"phase":"Pending","reason":"Provisioning"');
 
     await world.settle('plain');
     expect(await world.revisions('plain')).toEqual({ 1: 'deployed' });

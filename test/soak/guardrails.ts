@@ -73,7 +73,8 @@ export const guardrailsOf = ({ metadata, spec, status }) => ({
 /** A deadline that has moved, or a deletion that nobody asked for and no grace ended in. */
 export function breaksGuardrails(before, after, asked: Set<string>) {
   const moved = before.deleteAt && after.deleteAt && before.deleteAt !== after.deleteAt;
-  if (moved && before.generation === after.generation) return true;
+  const putOff = before.stage === 'Grace' && after.stage === 'Final' && after.deleteAt > before.deleteAt;
+  if (moved && !putOff && before.generation === after.generation) return true;
   if (before.deleted || !after.deleted || asked.has(after.name)) return false;
-  return after.protected || after.stage !== 'Final' || after.deleted < after.deleteAt;
+  return [after.protected, after.stage !== 'Final', after.deleted < after.deleteAt].includes(true);
 }

@@ -1,4 +1,5 @@
 import { Namespaces, Secrets, Tenants } from '../../src/api/kinds.js';
+import { ProviderProfiles } from '../../src/api/services/kinds.js';
 import { readAccess } from '../../src/domain/plane/access.js';
 import { mergeValues } from '../../src/domain/values.js';
 import { LOOPBACK } from '../../src/sandbox/ports.js';
@@ -55,3 +56,14 @@ export class TenantSite extends Source {
     return new Service(hub, { namespace: this.project, name }).create({ placement: this.placement });
   }
 }
+
+/** It does not say that the control plane is hosted. */
+export const publishTenantProfile = (world: World) =>
+  world.kube.put(ProviderProfiles, {
+    metadata: { name: 'virtual' },
+    spec: {
+      provider: 'virtual',
+      kubernetesAccess: { type: 'VirtualCluster' },
+      storageClasses: [{ name: 'standard', planeStorageBudget: '20Gi' }],
+    },
+  });

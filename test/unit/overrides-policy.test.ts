@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { breachOf, DEFAULT_ALLOWED } from '../../src/domain/tenant/overrides-policy.js';
+import { DEFAULT_ALLOWED } from '../../src/domain/tenant/allowed-paths.js';
+import { breachOf } from '../../src/domain/tenant/overrides-policy.js';
 import { MAX_MESSAGE_LENGTH } from '../../src/domain/text.js';
 import { parseSettings } from '../../src/runtime/settings.js';
 import { upstream } from '../support/stack.js';

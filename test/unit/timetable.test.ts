@@ -160,11 +160,45 @@ describe('expiry', () => {
     ([, spec, dependents]) => {
       const held = at('2027-02-01T00:00', tenantOf(spec, inGrace), dependents);
       expect(held).toEqual({
+        needed: !spec.deletionProtection,
         expiry: { stage: 'Held', expiresAt: expect.any(String), heldBy: expect.any(String) },
       });
       expect(at('2027-03-01T00:00', tenantOf({}, held)).expiry?.deleteAt).toBe('2027-03-04T00:00:00Z');
     },
   );
+
+  test('is never carried out in the pass of its last warning, nor by the deadline of an earlier expiry', () => {
+    expect(at('2027-02-01T00:00', tenantOf({}, inGrace))).toMatchObject({
+      overdue: false,
+      expiry: { stage: 'Final', deleteAt: '2027-02-02T00:00:00Z' },
+    });
+    const final = at('2027-01-13T12:00', tenantOf({}, inGrace));
+    expect(at('2027-02-01T00:00', tenantOf({}, final)).overdue).toBe(true);
+    expect(at('2027-02-01T00:00', tenantOf({ expiresAfter: '17d' }, final)).expiry).toMatchObject({
+      stage: 'Grace',
+      deleteAt: '2027-02-04T00:00:00Z',
+    });
+  });
+
+  test('does not stop a control plane that has no volume, and says so once', () => {
+    const vcluster = {
+      valuesOverrides: {
+        controlPlane: { statefulSet: { persistence: { volumeClaim: { enabled: false } } } },
+      },
+    };
+    const lapsed = at('2027-01-11T00:00', tenantOf({ vcluster }));
+    expect(lapsed.sleep).toEqual({ heldBy: expect.stringMatching(/no volume/) });
+    expect(noticesOf({}, lapsed).map(({ reason }) => reason)).toEqual(['Expired', 'SleepRefused']);
+    expect(noticesOf(lapsed, lapsed)).toEqual([]);
+  });
+
+  test('goes on beside a schedule that is suspended for ever', () => {
+    const sleepSchedule = { sleep: '0 20 * * *', wake: '0 7 * * *', awakeUntil: '9999-12-31T12:00:00Z' };
+    expect(at('2027-01-02T22:00', tenantOf({ sleepSchedule }))).toMatchObject({
+      sleep: { cause: undefined },
+      until: utc('2027-01-10T00:00'),
+    });
+  });
 
   test('is put off from the expiry, or from now if that has passed', () => {
     expect(extended(tenantOf({}), 36 * HOUR, utc('2027-01-02T00:00'))).toBe('11d12h');

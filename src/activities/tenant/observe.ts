@@ -18,9 +18,10 @@ import { overridesFaults, resourceFaults, versionFaults } from '../../domain/ten
 import { reportIn } from '../../domain/tenant/status.js';
 import { plain, some } from '../../domain/text.js';
 import { subjectOf, type Clients, type Subject } from './context.js';
+import { gatewayOpinions } from './gateway-opinions.js';
 import { holdingOf, itemsIn } from './holdings.js';
 import { observeControlPlane, unobserved } from './observe-control-plane.js';
-import { apiPart, appsPart, gatewayOpinions, namespacePart, objectPart } from './observe-parts.js';
+import { apiPart, appsPart, namespacePart, objectPart } from './observe-parts.js';
 import { hasRelease, rolesOf, STAGE_OF } from './remains.js';
 import { orUnreadable, snapshot } from './snapshot.js';
 import { observeTimetable } from './timetable.js';

@@ -9,6 +9,8 @@ import { DONE, type Subject } from './context.js';
 import { snapshot } from './snapshot.js';
 import { surveyRelease, type Survey } from './survey.js';
 
+/** An evicted pod stays until it is collected, and does not run. */
+const UNFINISHED = 'status.phase!=Failed,status.phase!=Succeeded';
 const DELETIONS_AT_ONCE = 10;
 /** What fits well in one activity. The next pass takes the next ones. */
 const DELETIONS_A_STEP = 500;
@@ -18,7 +20,9 @@ async function workOf({ reader, plan, asleep }: Subject, { controlPlane, etcd, i
     const scaling = found && scalingOf(found.workload, { asleep, installedAsleep });
     return scaling ? { ...found, ...scaling } : [];
   });
-  const listed = asleep ? await reader.list(metadataOf(Pods), { namespace: plan.namespace }) : [];
+  const listed = asleep
+    ? await reader.list(metadataOf(Pods), { namespace: plan.namespace, fieldSelector: UNFINISHED })
+    : [];
   const pods = podsOf(plan.name, listed);
   // A syncer that still ran would take a pod's going for its end, and delete it in the virtual cluster too.
   const stopped = scalings.length === 0 && pods.controlPlane.length === 0;

@@ -2,7 +2,7 @@
 import { Tenants } from '../../api/kinds.js';
 import { Dispositions, Planes } from '../../api/services/kinds.js';
 import { SERVICES_LABEL, SERVICES_NAME } from '../../api/services/names.js';
-import { isLive } from '../../domain/plane/observation.js';
+import { needsCluster } from '../../domain/plane/observation.js';
 import { isHolding } from '../../domain/service/dispositions.js';
 import type { Outcome, Part, Timetable } from '../../domain/tenant/observation.js';
 import {
@@ -26,7 +26,7 @@ async function dependentsOf({ kube, plan, platform }: Subject): Promise<Dependen
   const plane = await kube.getIfDefined(Planes, { name });
   const dispositions = (await kube.ifDefined(Dispositions, kube.list(Dispositions, selection))) ?? [];
   return {
-    plane: isLive(plane?.status?.registration) ? name : undefined,
+    plane: needsCluster(plane?.status?.registration) ? name : undefined,
     dispositions: dispositions.filter(isHolding).map(({ metadata }) => metadata.name),
   };
 }

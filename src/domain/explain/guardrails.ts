@@ -37,13 +37,13 @@ function onDeletion({ deletionHeld, ref }: LiveTenant): Addition {
   };
 }
 
-function onExpiry({ timetable: { expiry }, ref }: LiveTenant): Addition {
-  if (!expiry || expiry.stage === 'Ahead') return {};
+function onExpiry({ timetable: { expiry, needed }, ref, deletionHeld }: LiveTenant): Addition {
+  if (deletionHeld || !expiry || expiry.stage === 'Ahead') return {};
   const { heldBy, deleteAt, expiresAt } = expiry;
   if (heldBy) {
-    const remedy = heldBy.includes('spec.deletionProtection')
-      ? unprotect('outranked', ref, 'Once expired, it then sleeps for the grace and is deleted.')
-      : seePlane('outranked', ref);
+    const remedy = needed
+      ? seePlane('outranked', ref)
+      : unprotect('outranked', ref, 'Once expired, it then sleeps for the grace and is deleted.');
     return {
       goals: [{ title: 'To expire', rules: [rule('outranked', 'nothing outranks its expiry', heldBy)] }],
       remedies: [{ ...remedy, optional: true }],
@@ -64,11 +64,11 @@ function onExpiry({ timetable: { expiry }, ref }: LiveTenant): Addition {
   };
 }
 
-function onSleep({ timetable: { sleep = {} }, ref }: LiveTenant): Addition {
+function onSleep({ timetable: { sleep = {}, needed }, ref }: LiveTenant): Addition {
   if (sleep.heldBy) {
     return {
-      goals: [{ title: 'To sleep', rules: [rule('no-plane', 'it is no data plane', sleep.heldBy)] }],
-      remedies: [{ ...seePlane('no-plane', ref), optional: true }],
+      goals: [{ title: 'To sleep', rules: [rule('dispensable', 'nothing needs it to run', sleep.heldBy)] }],
+      remedies: needed ? [{ ...seePlane('dispensable', ref), optional: true }] : [],
     };
   }
   if (sleep.cause !== 'Requested' && sleep.cause !== 'Scheduled') return {};

@@ -180,6 +180,10 @@ export const isTerminal = (phase: Phase | undefined): boolean => phase === 'Reti
 export const isLive = (registration: Registration | undefined): boolean =>
   registration?.grantRef !== undefined && !isTerminal(registration.phase);
 
+/** The release of what was installed there needs the cluster too. */
+export const needsCluster = (registration: Registration | undefined): boolean =>
+  isLive(registration) || registration?.remoteRelease?.state === 'Pending';
+
 /** The phases that rest on a grant. */
 export const isConsented = (phase: Phase): boolean =>
   phase === 'Bootstrapping' || phase === 'Active' || phase === 'Suspended';

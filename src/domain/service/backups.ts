@@ -1,9 +1,9 @@
 /** How a service's backups stand, and when a final one lets it be destroyed. */
 import type { BackupProgress, ServiceBackup } from '../../api/services/backup.js';
 import { timestamp } from '../conditions.js';
+import { DAY_MS } from '../duration.js';
 
 const HOUR_MS = 3_600_000;
-export const DAY_MS = 24 * HOUR_MS;
 
 /** Applications go on writing while a deletion waits, so an older final backup is taken again. */
 const FINAL_LIFE_MS = HOUR_MS;

@@ -1,12 +1,16 @@
 import type { Expiry } from '../../api/tenant-guardrails.js';
 import type { Tenant, TenantSpec } from '../../api/tenant.js';
 import { timestamp } from '../conditions.js';
-import { parseDuration } from '../duration.js';
+import { DAY_MS, formatDuration, parseDuration } from '../duration.js';
 import { given } from './identity.js';
 import { quoted } from './spec.js';
 
-const DAY_MS = 86_400_000;
 const MAX_LIFETIME_DAYS = 3650;
+
+interface Clock {
+  graceMs: number;
+  now: number;
+}
 
 /** How long before the end of a lifetime, or of a grace, the warning comes. */
 const noticeOf = (periodMs: number): number => Math.min(DAY_MS, periodMs / 3);
@@ -33,12 +37,21 @@ export function lifeOf({ metadata, spec }: Tenant): { warnAt: number; expiresAt:
 }
 
 /**
- * The stage of a tenant's expiry, and when the next begins. The grace counts from when the expiry is first on record,
- * so it is whole also for an old tenant that is given a short life, after an outage, and after a hold has ended.
+ * The grace counts from when an expiry is first on record, so it is whole also for an old tenant that is given a short
+ * life, after an outage, and after a hold. It is put off if it would otherwise end with no last warning.
  */
+function graceOf(recorded: Expiry | undefined, expiresAt: number, { graceMs, now }: Clock) {
+  const deleteAt = Date.parse(recorded?.deleteAt ?? '');
+  const stands = deleteAt > now || (deleteAt > 0 && recorded?.expiresAt === timestamp(expiresAt));
+  const end = roundUp(Math.max(stands ? deleteAt : now + graceMs, expiresAt + graceMs));
+  if (recorded?.stage === 'Final' && end === deleteAt) return { end, finalAt: 0 };
+  return { end: now < end ? end : roundUp(now + noticeOf(graceMs)), finalAt: end - noticeOf(graceMs) };
+}
+
+/** The stage of a tenant's expiry, and when the next begins. */
 export function expiryAt(
   tenant: Tenant,
-  { heldBy, graceMs, now }: { heldBy?: string; graceMs: number; now: number },
+  { heldBy, graceMs, now }: Clock & { heldBy?: string },
 ): { expiry?: Expiry; until?: number } {
   const life = lifeOf(tenant);
   if (!life) return {};
@@ -47,9 +60,7 @@ export function expiryAt(
   if (heldBy) return { expiry: { stage: 'Held', expiresAt, heldBy } };
   if (now < life.expiresAt) return { expiry: { stage: 'Near', expiresAt }, until: life.expiresAt };
 
-  const recorded = Date.parse(tenant.status?.expiry?.deleteAt ?? '') || now + graceMs;
-  const end = roundUp(Math.max(recorded, life.expiresAt + graceMs));
-  const finalAt = end - noticeOf(graceMs);
+  const { end, finalAt } = graceOf(tenant.status?.expiry, life.expiresAt, { graceMs, now });
   const times = { expiresAt, deleteAt: timestamp(end) };
   return now < finalAt
     ? { expiry: { stage: 'Grace', ...times }, until: finalAt }
@@ -59,14 +70,5 @@ export function expiryAt(
 /** The `expiresAfter` that gives it this much more time: after its expiry, or from now if that has passed. */
 export function extended(tenant: Tenant, byMs: number, now: number): string {
   const end = Math.max(now, lifeOf(tenant)?.expiresAt ?? 0) + byMs;
-  const seconds = Math.ceil((end - Date.parse(tenant.metadata.creationTimestamp)) / 1000);
-  const parts = {
-    d: Math.floor(seconds / 86_400),
-    h: Math.floor(seconds / 3600) % 24,
-    m: Math.floor(seconds / 60) % 60,
-    s: seconds % 60,
-  };
-  return Object.entries(parts)
-    .map(([unit, count]) => (count > 0 ? `${count}${unit}` : ''))
-    .join('');
+  return formatDuration(end - Date.parse(tenant.metadata.creationTimestamp));
 }

@@ -32,6 +32,8 @@ export interface Timetable extends Times {
   until?: number;
   /** The grace of its expiry has run out. */
   overdue?: boolean;
+  /** Its plane, or a disposition on that, rests on it. */
+  needed?: boolean;
 }
 
 /** A status, without its conditions. */

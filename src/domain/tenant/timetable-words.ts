@@ -1,9 +1,7 @@
 /** What a tenant's status and Events say of its sleep and its expiry. */
+import type { Notice } from '../../api/objects.js';
 import type { Expiry } from '../../api/tenant-guardrails.js';
-import type { Event } from '../../api/objects.js';
 import type { Times } from './observation.js';
-
-type Notice = Pick<Event, 'type' | 'reason' | 'message'>;
 
 const TO_KEEP = 'raise spec.expiresAfter to keep it';
 
@@ -15,8 +13,7 @@ const WARNINGS: Record<Exclude<Expiry['stage'], 'Ahead'>, string> = {
 };
 
 function describeExpiry({ stage, expiresAt, deleteAt, heldBy = '' }: Expiry): string {
-  if (deleteAt)
-    {return `it expired at ${expiresAt}, and sleeps until it is deleted with its data at ${deleteAt}; ${TO_KEEP}`;}
+  if (deleteAt) return `it expired at ${expiresAt}, and is deleted with its data at ${deleteAt}; ${TO_KEEP}`;
   return stage === 'Held'
     ? `its expiry at ${expiresAt} is held, since ${heldBy}`
     : `it expires at ${expiresAt}, then sleeps, and is later deleted with its data; ${TO_KEEP}`;
@@ -27,11 +24,11 @@ const describeRefusal = (heldBy: string): string => `it is not put to sleep, sin
 /** What the owner should hear beside "ready" or "asleep". */
 export const caveatsOf = ({ sleep, expiry }: Times): string[] => [
   ...(sleep?.heldBy ? [describeRefusal(sleep.heldBy)] : []),
-  ...(expiry?.stage === 'Near' || expiry?.stage === 'Held' ? [describeExpiry(expiry)] : []),
+  ...(expiry && expiry.stage !== 'Ahead' ? [describeExpiry(expiry)] : []),
 ];
 
-export function describeSleep({ sleep, expiry }: Times): string {
-  if (expiry?.deleteAt) return describeExpiry(expiry);
+export function describeSleep({ sleep }: Times): string {
+  if (sleep?.cause === 'Expired') return 'asleep for its grace';
   return sleep?.cause === 'Scheduled'
     ? `asleep by its schedule, until ${sleep.nextChange ?? ''}`
     : 'asleep until spec.sleep is false';

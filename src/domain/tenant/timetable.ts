@@ -2,6 +2,7 @@
 import type { Sleep } from '../../api/tenant-guardrails.js';
 import type { Tenant, TenantSpec } from '../../api/tenant.js';
 import { timestamp } from '../conditions.js';
+import { isVolatile } from './chart-values.js';
 import { expiryAt, expiryFaults, lifeOf } from './expiry.js';
 import { given } from './identity.js';
 import type { Timetable } from './observation.js';
@@ -9,7 +10,7 @@ import { scheduleAt, scheduleFaults } from './schedule.js';
 
 /** What rests on the tenant's cluster. */
 export interface Dependents {
-  /** Its plane, while the registration is live. */
+  /** Its plane, while that needs the cluster. */
   plane?: string;
   /** Those on its plane that are active or unresolved. */
   dispositions: string[];
@@ -33,6 +34,12 @@ export const asksForDependents = (tenant: Tenant, now: number): boolean =>
 
 const serving = (plane: string | undefined) => plane && `it serves as data plane ${plane}`;
 
+const sleepHold = ({ spec }: Tenant, { plane }: Dependents): string | undefined =>
+  serving(plane) ??
+  (isVolatile(spec.vcluster?.valuesOverrides ?? {})
+    ? 'its control plane has no volume, and would lose its data'
+    : undefined);
+
 function expiryHold({ spec }: Tenant, { plane, dispositions }: Dependents): string | undefined {
   if (spec.deletionProtection) return 'it has spec.deletionProtection';
   const [first] = dispositions.toSorted();
@@ -47,18 +54,25 @@ export function timetableOf(
 ): Timetable {
   const { spec } = tenant;
   const { expiry, until } = expiryAt(tenant, { heldBy: expiryHold(tenant, dependents), graceMs, now });
-  if (expiry?.deleteAt) {
-    return { sleep: { cause: 'Expired' }, expiry, until, overdue: now >= Date.parse(expiry.deleteAt) };
-  }
-
-  const schedule = spec.sleep ? undefined : spec.sleepSchedule && scheduleAt(spec.sleepSchedule, now);
-  if (!spec.sleep && !schedule) return { expiry, until };
-  const cause: Sleep['cause'] = spec.sleep ? 'Requested' : schedule?.asleep ? 'Scheduled' : undefined;
-  const heldBy = cause && serving(dependents.plane);
-  const soonest = Math.min(until ?? Infinity, schedule?.until ?? Infinity);
-  return {
-    sleep: { ...(heldBy ? { heldBy } : { cause }), nextChange: schedule && timestamp(schedule.until) },
-    expiry,
-    until: Number.isFinite(soonest) ? soonest : undefined,
+  const needed = dependents.plane !== undefined || dependents.dispositions.length > 0;
+  const sleepFor = (cause: Sleep['cause']): Sleep => {
+    const heldBy = cause && sleepHold(tenant, dependents);
+    return heldBy ? { heldBy } : { cause };
   };
+  if (expiry?.deleteAt) {
+    return { sleep: sleepFor('Expired'), expiry, until, overdue: now >= Date.parse(expiry.deleteAt) };
+  }
+  if (spec.sleep) return { sleep: sleepFor('Requested'), expiry, until, needed };
+  if (!spec.sleepSchedule) return { expiry, until, needed };
+
+  const schedule = scheduleAt(spec.sleepSchedule, now);
+  const sleep = sleepFor(schedule.asleep ? 'Scheduled' : undefined);
+  return Number.isFinite(schedule.until)
+    ? {
+        sleep: { ...sleep, nextChange: timestamp(schedule.until) },
+        expiry,
+        until: Math.min(until ?? Infinity, schedule.until),
+        needed,
+      }
+    : { sleep, expiry, until, needed };
 }

@@ -2,7 +2,7 @@ import type { FailureReason } from '../../api/tenant.js';
 import type { Schedule } from '../backoff.js';
 import { plain } from '../text.js';
 import { describeEntry } from './inventory.js';
-import type { LiveTenant, Part, PartName, Report, Sighting, Verdict } from './observation.js';
+import type { LiveTenant, Part, PartName, Report, Sighting, Times, Verdict } from './observation.js';
 import { caveatsOf } from './timetable-words.js';
 
 /** The parts in the order in which they are made, each with the reason that its failure gets. */
@@ -48,7 +48,7 @@ export const deleting = (message: string): Verdict => ({
   message: plain(message),
 });
 
-export const heldBack = ({ phase, message }: Verdict): Verdict => ({
+const heldBack = ({ phase, message }: Verdict): Verdict => ({
   phase: 'Deleting',
   reason: 'DeletionHeld',
   message: plain(
@@ -82,7 +82,7 @@ export function judge(tenant: LiveTenant): Verdict {
       return {
         phase: 'Sleeping',
         reason: 'Asleep',
-        message: plain([health.message, ...caveatsOf(tenant.timetable)].join(', and ')),
+        message: plain([health.message, ...caveatsOf(tenant.timetable)].join('; ')),
       };
     case 'Serving':
       return {
@@ -104,4 +104,20 @@ export function installing({ parts: { release } }: LiveTenant): Verdict {
 export function hasUnrecorded({ inventory }: Sighting, recorded: Report | undefined): boolean {
   const listed = new Set(recorded?.inventory.map(describeEntry));
   return inventory.some((entry) => !listed.has(describeEntry(entry)));
+}
+
+export const timesOf = ({ sleep, expiry }: Times = {}): Times => ({ sleep, expiry });
+
+export function reportOn(tenant: LiveTenant, verdict: Verdict): Report {
+  const { ref, access, inventory, timetable, deletionHeld, breach } = tenant;
+  const overridesWarning = breach?.state === 'Warned' ? breach.message : undefined;
+  const said = deletionHeld ? heldBack(verdict) : verdict;
+  return {
+    ...said,
+    ...access,
+    ...timesOf(timetable),
+    overridesWarning,
+    inventory,
+    observedGeneration: ref.generation,
+  };
 }

@@ -98,7 +98,10 @@ function summarizePlane({ metadata, spec, status }: Plane): PlaneSummary | undef
     releasing: pending ? generation : undefined,
     facts: canonical([metadata.generation, metadata.labels, metadata.finalizers]),
     phase,
-    ending: phase === 'RetiringHeld' || isTerminal(phase) || metadata.deletionTimestamp !== undefined,
+    ending:
+      phase === 'RetiringHeld' ||
+      isTerminal(phase) ||
+      Boolean(metadata.deletionTimestamp ?? spec.declareLost),
     times: [revocation?.deadline, retirement?.since, terminalAt],
     release: pending ? canonical(remoteRelease) : undefined,
   };
@@ -213,11 +216,14 @@ export class PlaneDirectory {
 
   /** Its registration has ended with nothing owed, or is Active with its consent in place. */
   isAtRest(uid: string): boolean {
-    const { phase, releasing, source } = this.#planeOf(uid) ?? {};
+    const { phase, releasing, source, ending } = this.#planeOf(uid) ?? {};
     const grants = source ? this.#grantsOf(source) : [];
     if (releasing || grants.some(({ answered }) => !answered)) return false;
     const granted = grants.some(({ settled, served, terminating }) => served && !settled && !terminating);
-    return isTerminal(phase) || (phase === 'Active' && granted && this.#clusters.get(uid)?.optedIn === true);
+    return (
+      isTerminal(phase) ||
+      (phase === 'Active' && !ending && granted && this.#clusters.get(uid)?.optedIn === true)
+    );
   }
 
   #planeOf(uid: string): PlaneSummary | undefined {

@@ -1,7 +1,7 @@
 /** A plane and its dispositions outrank its Tenant's sleep and expiry, so their coming and going is news to it. */
 import { Dispositions, Planes } from '../../api/services/kinds.js';
 import { SERVICES_LABEL, SERVICES_NAME } from '../../api/services/names.js';
-import { isLive } from '../../domain/plane/observation.js';
+import { needsCluster } from '../../domain/plane/observation.js';
 import { isHolding } from '../../domain/service/dispositions.js';
 import type { WatchContext } from '../../kube/watch.js';
 import { follower } from '../follow.js';
@@ -16,7 +16,7 @@ export function dependentWatches(context: WatchContext, tenants: TenantDirectory
     },
   });
   return [
-    follow(Planes, (it) => (isLive(it.status?.registration) ? on(it.metadata.name) : undefined)),
+    follow(Planes, (it) => (needsCluster(it.status?.registration) ? on(it.metadata.name) : undefined)),
     follow(
       Dispositions,
       (it) => (isHolding(it) ? on(it.metadata.labels?.[SERVICES_LABEL.dataPlane]) : undefined),

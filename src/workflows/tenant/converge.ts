@@ -1,11 +1,8 @@
-import { CancellationScope, isCancellation } from '@temporalio/workflow';
-import type { FailureReason } from '../../api/tenant.js';
 import { sameJson } from '../../domain/json.js';
 import type {
   LiveTenant,
   Outcome,
   PartName,
-  Report,
   TenantRef,
   Times,
   Timetable,
@@ -15,25 +12,19 @@ import {
   ACCEPTED,
   failed,
   hasUnrecorded,
-  heldBack,
-  installing,
   judge,
   obstacle,
-  provisioning,
   RECHECK,
+  reportOn,
   RETRY,
+  timesOf,
   unsettled,
 } from '../../domain/tenant/verdict.js';
-import { activityFault } from '../failures.js';
 import { earliest, Superseded, type Pause } from '../loop.js';
-import { helm, quick } from './activities.js';
+import { quick } from './activities.js';
+import { checkInstall, install } from './install.js';
 import type { TenantRun } from './run.js';
-
-/** Why a pass stopped short. */
-interface Halt {
-  verdict: Verdict;
-  retryInMs?: number;
-}
+import { take, type Halt } from './step.js';
 
 const STEPS: Record<Exclude<PartName, 'release'>, (ref: TenantRef, times: Times) => Promise<Outcome>> = {
   namespace: (ref) => quick('Namespace').ensureNamespace(ref),
@@ -88,22 +79,6 @@ function nextMoment({ until, overdue, sleep, expiry }: Timetable): Pause | undef
   };
 }
 
-const timesOf = ({ sleep, expiry }: Times = {}): Times => ({ sleep, expiry });
-
-function reportOn(tenant: LiveTenant, verdict: Verdict): Report {
-  const { ref, access, inventory, timetable, deletionHeld, breach } = tenant;
-  const overridesWarning = breach?.state === 'Warned' ? breach.message : undefined;
-  const said = deletionHeld ? heldBack(verdict) : verdict;
-  return {
-    ...said,
-    ...access,
-    ...timesOf(timetable),
-    overridesWarning,
-    inventory,
-    observedGeneration: ref.generation,
-  };
-}
-
 /**
  * Nothing is made before the status lists it, so that teardown finds it whatever happens next. Nor does a tenant sleep,
  * wake or expire before the status says so.
@@ -136,6 +111,8 @@ async function expire({ ref, timetable }: LiveTenant): Promise<Halt | undefined>
 async function provision(run: TenantRun, tenant: LiveTenant): Promise<Halt | undefined> {
   for (const { name, reason } of unsettled(tenant)) {
     const verdict = obstacle(tenant.parts[name], reason);
+    // A timetable that stands still holds no repair up. The pass still ends with its verdict.
+    if (verdict && name === 'sleep') continue;
     if (verdict) return { verdict };
     const halt =
       name === 'release'
@@ -146,56 +123,6 @@ async function provision(run: TenantRun, tenant: LiveTenant): Promise<Halt | und
   return undefined;
 }
 
-async function take(step: Promise<Outcome>, reason: FailureReason): Promise<Halt | undefined> {
-  try {
-    const outcome = await step;
-    if (outcome.state === 'Superseded') throw new Superseded();
-    return outcome.state === 'Waiting'
-      ? { verdict: provisioning(outcome.message), retryInMs: outcome.retryInMs }
-      : undefined;
-  } catch (error) {
-    const { type, message } = activityFault(error);
-    return { verdict: failed(type === 'InvalidSpec' ? type : reason, message) };
-  }
-}
-
-const installKey = ({ ref, releaseDigest }: LiveTenant): string => `${ref.generation}/${releaseDigest}`;
-
-async function install(run: TenantRun, tenant: LiveTenant): Promise<Halt | undefined> {
-  const { failedInstall, retry } = run.carried;
-  const isRetry = failedInstall?.key === installKey(tenant);
-  if (isRetry && Date.now() < (retry?.dueAt ?? 0)) return { verdict: failedInstall.verdict };
-
-  // A retry leaves the failure in the status until there is something else to say.
-  const announced =
-    run.recorded?.phase === 'Provisioning' && run.recorded.observedGeneration === tenant.ref.generation;
-  // Helm does not wait for the announcement, and the pass ends with a status of its own if that is not written.
-  const [halt] = await Promise.all([
-    take(installUnlessDeleted(run, tenant.ref), 'ProvisioningFailed'),
-    isRetry || announced || run.record(reportOn(tenant, installing(tenant))).catch(() => undefined),
-  ]);
-  if (halt?.verdict.phase === 'Failed') {
-    run.carried.failedInstall = { key: installKey(tenant), verdict: halt.verdict };
-  }
-  // The wait after a Helm run that timed out is part of that failure.
-  return isRetry && halt?.retryInMs !== undefined ? { ...halt, verdict: failedInstall.verdict } : halt;
-}
-
-/** Helm may stall, or wait its turn behind a burst, and a deletion waits for neither. */
-async function installUnlessDeleted(run: TenantRun, ref: TenantRef): Promise<Outcome> {
-  const scope = new CancellationScope();
-  const installation = scope.run(() => helm('vCluster').installVCluster(ref));
-  try {
-    return await run.inbox.during(installation, async () => {
-      const check = quick('Check for deletion').isDeleted(ref);
-      if (await check.catch(() => false)) scope.cancel();
-    });
-  } catch (error) {
-    if (isCancellation(error) && !CancellationScope.current().consideredCancelled) throw new Superseded();
-    throw error;
-  }
-}
-
 async function observeResult(run: TenantRun, before: LiveTenant): Promise<LiveTenant> {
   const after = await run.observe();
   if (after.state !== 'Live' || after.ref.generation !== before.ref.generation || !after.hasFinalizer) {
@@ -203,19 +130,4 @@ async function observeResult(run: TenantRun, before: LiveTenant): Promise<LiveTe
   }
   if (!sameJson(after.timetable, before.timetable)) throw new Superseded();
   return after;
-}
-
-/** A Helm run that succeeds and leaves the release wanting would otherwise be repeated without end. */
-function checkInstall(run: TenantRun, before: LiveTenant, after: LiveTenant): Halt | undefined {
-  const { state } = after.parts.release;
-  if (state === 'InSync') run.carried.failedInstall = undefined;
-  if (before.parts.release.state === 'InSync' || (state !== 'Broken' && state !== 'Outdated')) {
-    return undefined;
-  }
-  const verdict = failed(
-    'ProvisioningFailed',
-    `Helm succeeded, but did not leave the release as asked, with a Service and a running StatefulSet or Deployment named ${after.ref.name}; check the chart and spec.vcluster.valuesOverrides`,
-  );
-  run.carried.failedInstall = { key: installKey(after), verdict };
-  return { verdict };
 }

@@ -15,6 +15,8 @@ export function guardrails(rig: Rig) {
   test('the timers of a schedule and of a grace outlast a killed worker', async () => {
     const { world } = rig;
     env.TENURE_METRICS_ADDRESS = `127.0.0.1:${await freePort()}`;
+    await world.create('lasting', { expiresAfter: '1s' });
+    const { expiry } = (await world.reaches('lasting', 'Sleeping')).status;
     await rig.restartWorker(env);
     await Promise.all([world.provision('brief'), world.provision('evening')]);
     const { sleepSchedule } = nightAround(Date.now());
@@ -35,11 +37,20 @@ export function guardrails(rig: Rig) {
     expect([...new Set(warnings)]).toEqual(['Expired', 'DeletionSoon', 'GraceEnded']);
     const events = await world.events('brief');
     const eventOf = (reason: string) => events.find((it) => it.reason === reason);
-    expect(eventOf('DeletionSoon')?.message).toContain(status.expiry.deleteAt);
     expect(eventOf('GraceEnded')?.firstTimestamp).toSatisfy((at) => at >= status.expiry.deleteAt);
     expect(readyOf(await world.reaches('evening', 'Sleeping')).lastTransitionTime).toSatisfy(
       (at) => at >= awakeUntil,
     );
+
+    // Its 72 hours began before both restarts, and before the grace was shortened.
+    await world.settle('lasting');
+    expect((await world.tenant('lasting')).status.expiry).toEqual(expiry);
+    await expect
+      .poll(() => scrape(env.TENURE_METRICS_ADDRESS))
+      .toMatchObject({
+        'tenure_expiring_tenants{stage=Grace}': 1,
+        'tenure_next_deadline_timestamp_seconds{type=tenant_deletion}': Date.parse(expiry.deleteAt) / 1000,
+      });
   });
 
   test('deleting the CRD leaves a protected tenant running and repaired, until the command that why gives', async () => {

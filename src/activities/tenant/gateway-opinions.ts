@@ -1,0 +1,49 @@
+import { Gateways, ListenerSets, TLSRoutes } from '../../api/kinds.js';
+import { pathOf } from '../../api/names.js';
+import type { AppsPlan } from '../../domain/tenant/blueprint.js';
+import { listenerOpinion, routeOpinion, type Opinion } from '../../domain/tenant/gateway.js';
+import { listenerSetOpinion } from '../../domain/tenant/listener-set.js';
+import type { Health } from '../../domain/tenant/observation.js';
+import { plain } from '../../domain/text.js';
+import type { Subject } from './context.js';
+
+async function appsOpinion({ reader, tenant }: Subject, apps: AppsPlan): Promise<Opinion> {
+  if (!apps.listenerSet) {
+    return listenerOpinion((await reader.getIfDefined(Gateways, apps.gateway)) ?? {}, apps.listener.name);
+  }
+  // It conflicts with the listener that it replaces, until that is gone.
+  if (tenant.status?.inventory?.some(({ kind }) => kind === 'Listener')) return {};
+  const set = await reader.getIfDefined(ListenerSets, apps.listenerSet);
+  return set ? listenerSetOpinion(set) : {};
+}
+
+/**
+ * The control plane's health, with what the Gateways' controllers say. They hold up no step, since a route cannot
+ * resolve before Helm has made its Service, and a certificate may take minutes to be issued.
+ */
+export async function gatewayOpinions(subject: Subject, health: Health): Promise<Health> {
+  const { api, apps } = subject.plan;
+  const route = api && (await subject.reader.getIfDefined(TLSRoutes, api.route));
+  const ofRoute: Opinion = route ? routeOpinion(route, api.gateway.name) : {};
+  const routeFault = ofRoute.rejected ?? (health.state === 'Serving' ? ofRoute.unresolved : undefined);
+  if (api && routeFault) {
+    const message = `Gateway ${pathOf(api.gateway)} rejects TLSRoute ${api.route.name} (${routeFault}); check its TLS passthrough listener`;
+    return { state: 'Failing', reason: 'NetworkingFailed', message: plain(message) };
+  }
+
+  if (!apps) return health;
+  const { rejected, unresolved } = await appsOpinion(subject, apps);
+  if (rejected) {
+    const message = `Gateway ${pathOf(apps.gateway)} rejects ${apps.listenerSet?.kind.kind ?? 'listener'} ${apps.listener.name} (${rejected})`;
+    return { state: 'Failing', reason: 'AppsNetworkingFailed', message: plain(message) };
+  }
+  return unresolved && health.state === 'Serving'
+    ? {
+        ...health,
+        caveats: [
+          ...health.caveats,
+          plain(`its apps wait for Certificate ${pathOf(apps.certificate)} (${unresolved})`),
+        ],
+      }
+    : health;
+}

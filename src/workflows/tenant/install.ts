@@ -1,0 +1,60 @@
+/** The step that runs Helm, and its memory of a failure. */
+import { CancellationScope, isCancellation } from '@temporalio/workflow';
+import type { LiveTenant, Outcome, TenantRef } from '../../domain/tenant/observation.js';
+import { failed, installing, reportOn } from '../../domain/tenant/verdict.js';
+import { Superseded } from '../loop.js';
+import { helm, quick } from './activities.js';
+import type { TenantRun } from './run.js';
+import { take, type Halt } from './step.js';
+
+const installKey = ({ ref, releaseDigest }: LiveTenant): string => `${ref.generation}/${releaseDigest}`;
+
+export async function install(run: TenantRun, tenant: LiveTenant): Promise<Halt | undefined> {
+  const { failedInstall, retry } = run.carried;
+  const isRetry = failedInstall?.key === installKey(tenant);
+  if (isRetry && Date.now() < (retry?.dueAt ?? 0)) return { verdict: failedInstall.verdict };
+
+  // A retry leaves the failure in the status until there is something else to say.
+  const announced =
+    run.recorded?.phase === 'Provisioning' && run.recorded.observedGeneration === tenant.ref.generation;
+  // Helm does not wait for the announcement, and the pass ends with a status of its own if that is not written.
+  const [halt] = await Promise.all([
+    take(installUnlessDeleted(run, tenant.ref), 'ProvisioningFailed'),
+    isRetry || announced || run.record(reportOn(tenant, installing(tenant))).catch(() => undefined),
+  ]);
+  if (halt?.verdict.phase === 'Failed') {
+    run.carried.failedInstall = { key: installKey(tenant), verdict: halt.verdict };
+  }
+  // The wait after a Helm run that timed out is part of that failure.
+  return isRetry && halt?.retryInMs !== undefined ? { ...halt, verdict: failedInstall.verdict } : halt;
+}
+
+/** Helm may stall, or wait its turn behind a burst, and a deletion waits for neither. */
+async function installUnlessDeleted(run: TenantRun, ref: TenantRef): Promise<Outcome> {
+  const scope = new CancellationScope();
+  const installation = scope.run(() => helm('vCluster').installVCluster(ref));
+  try {
+    return await run.inbox.during(installation, async () => {
+      const check = quick('Check for deletion').isDeleted(ref);
+      if (await check.catch(() => false)) scope.cancel();
+    });
+  } catch (error) {
+    if (isCancellation(error) && !CancellationScope.current().consideredCancelled) throw new Superseded();
+    throw error;
+  }
+}
+
+/** A Helm run that succeeds and leaves the release wanting would otherwise be repeated without end. */
+export function checkInstall(run: TenantRun, before: LiveTenant, after: LiveTenant): Halt | undefined {
+  const { state } = after.parts.release;
+  if (state === 'InSync') run.carried.failedInstall = undefined;
+  if (before.parts.release.state === 'InSync' || (state !== 'Broken' && state !== 'Outdated')) {
+    return undefined;
+  }
+  const verdict = failed(
+    'ProvisioningFailed',
+    `Helm succeeded, but did not leave the release as asked, with a Service and a running StatefulSet or Deployment named ${after.ref.name}; check the chart and spec.vcluster.valuesOverrides`,
+  );
+  run.carried.failedInstall = { key: installKey(after), verdict };
+  return { verdict };
+}

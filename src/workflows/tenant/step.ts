@@ -1,0 +1,24 @@
+import type { FailureReason } from '../../api/tenant.js';
+import type { Outcome, Verdict } from '../../domain/tenant/observation.js';
+import { failed, provisioning } from '../../domain/tenant/verdict.js';
+import { activityFault } from '../failures.js';
+import { Superseded } from '../loop.js';
+
+/** Why a pass stopped short. */
+export interface Halt {
+  verdict: Verdict;
+  retryInMs?: number;
+}
+
+export async function take(step: Promise<Outcome>, reason: FailureReason): Promise<Halt | undefined> {
+  try {
+    const outcome = await step;
+    if (outcome.state === 'Superseded') throw new Superseded();
+    return outcome.state === 'Waiting'
+      ? { verdict: provisioning(outcome.message), retryInMs: outcome.retryInMs }
+      : undefined;
+  } catch (error) {
+    const { type, message } = activityFault(error);
+    return { verdict: failed(type === 'InvalidSpec' ? type : reason, message) };
+  }
+}
