@@ -34,6 +34,7 @@ import { counted, distinct } from '../../domain/explain/explanation.js';
 import { leftoversIn, type Found } from '../../domain/explain/leftovers.js';
 import { preflightRemedies } from '../../domain/explain/preflight.js';
 import { isMap, valueAt } from '../../domain/json.js';
+import { isSelectable } from '../../domain/plane/catalog.js';
 import { apiGatewayFault, MAX_LISTENERS, missingAppsGateway } from '../../domain/tenant/gateway.js';
 import { some } from '../../domain/text.js';
 import type { Kube } from '../../kube/client.js';
@@ -76,11 +77,14 @@ const servingFault = (kube: Kube, kind: Kind): Promise<string | undefined> =>
 
 export const definitions: Check = async ({ session: { kube }, installation: { settings } }) => {
   const { platform, registrar } = settings;
+  // With a profile for Tenants, a hub can do without Kube-DC.
+  const withKubeDc =
+    registrar.enabled && (!registrar.tenantProfile || !(await servingFault(kube, KdcClusters)));
   const foreign = new Set<Kind>([
     ...(platform.api ? [Gateways, TLSRoutes, ReferenceGrants] : []),
     ...(platform.apps ? [Gateways, Certificates] : []),
     ...(platform.apps?.listenerSets ? [ListenerSets] : []),
-    ...(registrar.enabled ? [KdcClusters, CapiClusters, KamajiControlPlanes, TenantControlPlanes] : []),
+    ...(withKubeDc ? [KdcClusters, CapiClusters, KamajiControlPlanes, TenantControlPlanes] : []),
   ]);
   const [own, others] = await Promise.all([
     Promise.all(RESOURCES.map((resource) => definitionFault(kube, resource))),
@@ -152,10 +156,12 @@ export const preflight: Check = async ({ session, installation }) => {
 
 export const profiles: Check = async ({ session: { kube }, installation }) => {
   if (!installation.settings.registrar.enabled) return OFF;
-  const names = (await kube.list(metadataOf(ProviderProfiles))).map(({ metadata }) => metadata.name);
-  if (names.length === 0) return warning('there is none, so no plane can become Active');
+  const all = await kube.list(ProviderProfiles);
+  if (all.length === 0) return warning('there is none, so no plane can become Active');
+  const names = all.filter(isSelectable).map(({ metadata }) => metadata.name);
+  if (names.length === 0) return ok('there is none that a KdcCluster can select');
   return names.length === 1
-    ? ok(`${names.join()} is the only one`)
+    ? ok(`${names.join()} is the only one that a KdcCluster can select`)
     : failed(
         `there are ${names.length} (${some(names)}), and a tenant can choose among them by a label of its own; keep one`,
       );

@@ -136,7 +136,10 @@ export function tenantPlanes(hub: Rig) {
       );
       expect(await shell.json('why', 'grant/stark/early')).toMatchObject({ phase: 'Bound', exitCode: 0 });
       expect((await shell.json('status', '-n', 'stark')).counts.plane).toEqual({ Active: 1 });
-      expect(checkOf(await shell.json('doctor'), 'Tenant planes')).toMatchObject({ state: 'ok' });
+      const report = await shell.json('doctor');
+      expect(
+        ['CRDs', 'ProviderProfiles', 'Tenant planes'].map((name) => checkOf(report, name).state),
+      ).toEqual(['ok', 'ok', 'ok']);
 
       await makeBucket(world, 'stark');
       const { backupRef } = await (
