@@ -19,6 +19,7 @@ import type { Starter } from '../temporal/starter.js';
 import { createWorkers, drainMs } from '../temporal/workers.js';
 import type { WatchGroup } from '../watches/group.js';
 import { planeWatches } from '../watches/plane/index.js';
+import { Precedence } from '../watches/precedence.js';
 import { serviceWatches } from '../watches/service/index.js';
 import { tenantWatches } from '../watches/tenant/index.js';
 import { Dependency, every } from './dependency.js';
@@ -46,8 +47,10 @@ async function createClients(settings: Settings, { log, scratch }: Surroundings,
   });
   const puller = new ChartPuller(helm, scratch, helmTimeoutMs, settings.registries);
   const common = { kube, helm, helmTimeoutMs, log };
+  const precedence = new Precedence();
   const clients: Clients = {
     ...common,
+    giveWay: () => precedence.giveWay(),
     platform,
     charts: await openCharts(puller, settings.charts, scratch),
     listeners: new ListenerWriter(kube),
@@ -60,13 +63,13 @@ async function createClients(settings: Settings, { log, scratch }: Surroundings,
     namespace: platform.namespace,
     settings: settings.registrar,
   });
-  return { clients, registrar };
+  return { clients, registrar, precedence };
 }
 
 function createWatches(
   settings: Settings,
   context: WatchContext,
-  starter: Starter,
+  wakers: { starter: Starter; precedence: Precedence },
   metrics: Metrics,
 ): WatchGroup[] {
   const { enabled, hubNamespace } = settings.registrar;
@@ -74,11 +77,15 @@ function createWatches(
     metrics.set(PREFLIGHT_METRIC, Number(holds));
   };
   return [
-    tenantWatches(context, settings.platform, { starter, withPlanes: enabled }),
+    tenantWatches(context, settings.platform, {
+      ...wakers,
+      withPlanes: enabled,
+      helmConcurrency: settings.temporal.helmConcurrency,
+    }),
     ...(enabled
       ? [
-          planeWatches(context, { hubNamespace, starter, onPreflight }),
-          serviceWatches(context, hubNamespace, starter),
+          planeWatches(context, { ...wakers, hubNamespace, onPreflight }),
+          serviceWatches(context, hubNamespace, wakers.starter),
         ]
       : []),
   ];
@@ -98,11 +105,11 @@ export async function runOperator(settings: Settings, surroundings: Surroundings
 async function serve(settings: Settings, surroundings: Surroundings): Promise<void> {
   const { log, stop } = surroundings;
   const metrics = startMetrics(log, settings.metricsAddress);
-  const { clients, registrar } = await createClients(settings, surroundings, metrics);
+  const { clients, registrar, precedence } = await createClients(settings, surroundings, metrics);
   const link = new TemporalLink(() => parseSettings(process.env).temporal, log);
   const { starter } = link;
   const context = { kube: clients.kube, log, periodMs: settings.watchPeriodMs };
-  const groups = createWatches(settings, context, starter, metrics);
+  const groups = createWatches(settings, context, { starter, precedence }, metrics);
   const kubernetes = new Dependency('the Kubernetes API server', log);
   const temporal = new Dependency('Temporal', log);
   const problems = () => {

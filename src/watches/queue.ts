@@ -5,7 +5,8 @@ import { messageOf } from '../domain/text.js';
 
 const CONCURRENCY = 8;
 const RETRY = { firstMs: 250, maxMs: 5000 };
-const ROUND_INTERVAL_MS = 100;
+/** A round rests for as long as each look took, and so leaves half of the time to others. */
+const MAX_REST_MS = 500;
 
 export interface Recipients {
   deliver(key: string): Promise<void>;
@@ -62,10 +63,10 @@ export class WakeUpQueue {
     for (const key of this.#round) {
       if (stop.aborted) break;
       this.#round.delete(key);
-      const paced = sleep(ROUND_INTERVAL_MS);
+      const startedAt = performance.now();
       if (await this.#attempt(key, stop)) await this.recipients.taken(key);
       else this.addPrecaution(key);
-      await paced;
+      await sleep(Math.min(performance.now() - startedAt, MAX_REST_MS));
     }
     this.#isOnRound = false;
   }

@@ -86,6 +86,7 @@ export async function inspectTenant(
   const clients: Clients = {
     ...{ kube, platform, records, charts: await chartsFor(tenant, inspection, records) },
     ...{ listeners: unused('writer'), helm: unused('Helm'), helmTimeoutMs: 0, log: unused('log') },
+    giveWay: unused('step'),
   };
   const seen = await asyncLocalStorage.run(LAST_ATTEMPT, () => observeTenant(clients, tenant.metadata.name));
   if (seen.state === 'Gone') return undefined;

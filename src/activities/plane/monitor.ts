@@ -13,6 +13,7 @@ import { unanswered } from './connector.js';
 import { heartbeating, type Registrar } from './context.js';
 import { look, type Sight } from './look.js';
 import { ConnectorFault } from './sources/source.js';
+import { staggerIfResumed } from './stagger.js';
 
 export interface Picture {
   health: Health;
@@ -71,6 +72,7 @@ export function watchPlane(
   return heartbeating(async (cancelled) => {
     let vigil = start;
     let last: Looked | undefined;
+    await staggerIfResumed();
     // The look that gave what is known has only just been taken.
     if ('needsInstall' in known) await sleep(pauseMs(vigil, limits, Date.now()));
     for (;;) {

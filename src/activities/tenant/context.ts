@@ -21,6 +21,8 @@ export interface Clients {
   records: ReleaseRecords;
   platform: Platform;
   log: Logger;
+  /** In a burst, waits while a revocation or a deletion is being taken up. */
+  giveWay: () => Promise<void>;
 }
 
 export type Reader = Pick<Kube, 'getIfDefined' | 'list'>;
@@ -66,6 +68,7 @@ export async function current(
 export function step(clients: Clients, work: (subject: Subject) => Promise<Outcome>) {
   return (ref: TenantRef): Promise<Outcome> =>
     retryingConflicts(async (attempt) => {
+      await clients.giveWay();
       const tenant = await current(clients, ref);
       const presumedNew = attempt === 1 && tenant?.status?.phase === 'Pending';
       return tenant ? work({ ...subjectOf(clients, tenant), presumedNew }) : SUPERSEDED;

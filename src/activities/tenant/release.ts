@@ -47,6 +47,7 @@ async function helmStep(
 ): Promise<Outcome> {
   const beats = setInterval(heartbeat, HEARTBEAT_MS);
   try {
+    await clients.giveWay();
     const tenant = await current(clients, ref);
     return tenant ? await work(subjectOf(clients, tenant)) : SUPERSEDED;
   } finally {

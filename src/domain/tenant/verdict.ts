@@ -42,6 +42,8 @@ export const provisioning = (message: string): Verdict => ({
   message: plain(message),
 });
 
+export const INSTALLING = provisioning('installing the virtual cluster');
+
 export const deleting = (message: string): Verdict => ({
   phase: 'Deleting',
   reason: 'Deleting',
@@ -96,7 +98,7 @@ export function judge(tenant: LiveTenant): Verdict {
 }
 
 export function installing({ parts: { release } }: LiveTenant): Verdict {
-  if (release.state === 'Absent') return provisioning('installing the virtual cluster');
+  if (release.state === 'Absent') return INSTALLING;
   return provisioning(`${release.state === 'Outdated' ? 'upgrading' : 'repairing'} the virtual cluster`);
 }
 

@@ -4,6 +4,7 @@ import type { WatchContext } from '../../kube/watch.js';
 import type { Starter } from '../../temporal/starter.js';
 import { grantStart, planeStart, releaseStart } from '../../temporal/starts.js';
 import { watchGroup, type WatchGroup } from '../group.js';
+import type { Precedence } from '../precedence.js';
 import { WakeUpQueue } from '../queue.js';
 import { PlaneDirectory } from './directory.js';
 import { chainWatches, hubWatches } from './objects.js';
@@ -12,6 +13,7 @@ import { preflightWatches } from './preflight.js';
 export interface PlaneWatchOptions {
   hubNamespace: string;
   starter: Starter;
+  precedence: Precedence;
   onPreflight: (holds: boolean) => void;
 }
 
@@ -19,7 +21,7 @@ const uidOf = (workflowId: string) => pattern(planeWorkflowId('')).baseOf(workfl
 
 export function planeWatches(
   context: WatchContext,
-  { hubNamespace, starter, onPreflight }: PlaneWatchOptions,
+  { hubNamespace, starter, precedence, onPreflight }: PlaneWatchOptions,
 ): WatchGroup {
   /** The queue holds workflow IDs, and what to do about one is decided when its turn comes. */
   async function deliver(id: string): Promise<void> {
@@ -31,6 +33,7 @@ export function planeWatches(
     }
     const source = directory.sourceOf(uidOf(id) ?? '');
     await (source ? starter.wake(planeStart(source)) : starter.wakeIfRunning(id));
+    if (!isAtRest(id)) precedence.claim(() => starter.caughtUp(id));
   }
 
   const isAtRest = (id: string) => directory.isAtRest(uidOf(id) ?? '');

@@ -5,6 +5,7 @@ import { identityOf } from '../../domain/tenant/identity.js';
 import { isExempt } from '../../domain/tenant/overrides-policy.js';
 import { reportIn } from '../../domain/tenant/status.js';
 import { isTimed } from '../../domain/tenant/timetable.js';
+import { INSTALLING } from '../../domain/tenant/verdict.js';
 import { Watch, type Change, type WatchContext } from '../../kube/watch.js';
 import { Grouped } from '../grouped.js';
 import type { Pacer } from './pacer.js';
@@ -19,14 +20,14 @@ interface Summary {
   timed: boolean;
   exempt: boolean;
   reason?: TenantReason;
-  /** `New` until it has come as far as Helm, and `Settled` while it is Ready or Sleeping for its present spec. */
-  stage: 'New' | 'Busy' | 'Settled';
+  /** `New` until Helm has installed it, and `Settled` while it is Ready or Sleeping for its present spec. `Deleted` until its status says so. */
+  stage: 'New' | 'Busy' | 'Settled' | 'Deleted';
 }
 
 function stageOf({ metadata, status }: Tenant): Summary['stage'] {
-  const { phase = 'Pending', observedGeneration } = status ?? {};
-  if (metadata.deletionTimestamp) return 'Busy';
-  if (phase === 'Pending') return 'New';
+  const { phase = 'Pending', message, observedGeneration } = status ?? {};
+  if (metadata.deletionTimestamp) return phase === 'Deleting' ? 'Busy' : 'Deleted';
+  if (phase === 'Pending' || message === INSTALLING.message) return 'New';
   return (phase === 'Ready' || phase === 'Sleeping') && observedGeneration === metadata.generation
     ? 'Settled'
     : 'Busy';
@@ -74,6 +75,10 @@ export class TenantDirectory {
 
   isAtRest(name: string): boolean {
     return this.watch.get(name)?.stage === 'Settled';
+  }
+
+  isNewlyDeleted(name: string): boolean {
+    return this.watch.get(name)?.stage === 'Deleted';
   }
 
   names(): string[] {

@@ -4,6 +4,7 @@ import type { WatchContext } from '../../kube/watch.js';
 import type { Starter } from '../../temporal/starter.js';
 import { tenantStart } from '../../temporal/starts.js';
 import { watchGroup, type WatchGroup } from '../group.js';
+import type { Precedence } from '../precedence.js';
 import { WakeUpQueue } from '../queue.js';
 import { dependentWatches } from './dependents.js';
 import { TenantDirectory } from './directory.js';
@@ -11,21 +12,34 @@ import { gatewayWatches } from './gateways.js';
 import { tenantObjectWatches } from './objects.js';
 import { Pacer } from './pacer.js';
 
+export interface TenantWatchOptions {
+  starter: Starter;
+  precedence: Precedence;
+  withPlanes: boolean;
+  helmConcurrency: number;
+}
+
 export function tenantWatches(
   context: WatchContext,
   platform: Platform,
-  { starter, withPlanes }: { starter: Starter; withPlanes: boolean },
+  { starter, precedence, withPlanes, helmConcurrency }: TenantWatchOptions,
 ): WatchGroup {
+  async function deliver(name: string): Promise<void> {
+    const id = NAME.workflow.of(name);
+    await (tenants.has(name) ? starter.wake(tenantStart(name)) : starter.wakeIfRunning(id));
+    if (tenants.isNewlyDeleted(name)) precedence.claim(() => starter.caughtUp(id));
+  }
+
   const queue = new WakeUpQueue(
     {
-      deliver: (name) =>
-        tenants.has(name) ? starter.wake(tenantStart(name)) : starter.wakeIfRunning(NAME.workflow.of(name)),
+      deliver,
       isAtRest: (name) => tenants.isAtRest(name),
       taken: (name) => starter.caughtUp(NAME.workflow.of(name)),
     },
     context.log,
   );
-  const pacer = new Pacer(queue.add.bind(queue));
+  const pacer = new Pacer(queue.add.bind(queue), helmConcurrency);
+  precedence.isBursting = () => pacer.hasBacklog;
   const tenants: TenantDirectory = new TenantDirectory(context, pacer, queue.addPrecaution.bind(queue));
   const watches = [
     tenants.watch,
