@@ -1,6 +1,6 @@
 /** Tenants as planes, on a hub that has no CRD of Kube-DC, Cluster API or Kamaji. */
 import { beforeAll, describe, expect, test } from 'vitest';
-import { accessFrom } from '../../src/activities/plane/sources/source.js';
+import { accessFrom } from '../../src/activities/plane/sources/kubeconfig.js';
 import { TenantSource } from '../../src/activities/plane/sources/tenant.js';
 import { ConfigMaps, Definitions, Namespaces } from '../../src/api/kinds.js';
 import { ClusterProfiles } from '../../src/api/services/kinds.js';

@@ -5,13 +5,8 @@ import type { Binding } from '../../api/services/shared.js';
 import { messageOf } from '../../domain/text.js';
 import { Kube } from '../../kube/client.js';
 import { fromAccess, type Credentials } from '../../kube/credentials.js';
-import {
-  accessFrom,
-  ConnectorFault,
-  kubeconfigIn,
-  type KubeconfigPlace,
-  type SourceKind,
-} from './sources/source.js';
+import { accessFrom, ConnectorFault, kubeconfigIn, type KubeconfigPlace } from './sources/kubeconfig.js';
+import type { SourceKind } from './sources/source.js';
 
 /** For one piece of work. All that comes over it is the tenant's word. */
 export interface Connection {

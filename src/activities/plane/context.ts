@@ -1,17 +1,14 @@
 import { cancellationSignal, heartbeat } from '@temporalio/activity';
 import type { Logger } from 'pino';
-import type { KubeObject } from '../../api/objects.js';
 import { Planes } from '../../api/services/kinds.js';
 import { SERVICES_NAME } from '../../api/services/names.js';
 import type { Plane, SourceRef } from '../../api/services/plane.js';
 import type { Delivery, Timers } from '../../domain/plane/observation.js';
-import { objectRef, sourceType } from '../../domain/plane/sources.js';
 import type { Turns } from '../../domain/turns.js';
-import { digestOf, type Chart } from '../../helm/chart.js';
+import type { Chart } from '../../helm/chart.js';
 import type { Helm } from '../../helm/command.js';
 import type { ChartPuller } from '../../helm/puller.js';
 import type { Kube } from '../../kube/client.js';
-import { publish, recordEvent, type Notice } from '../../kube/events.js';
 import type { Connector } from './connector.js';
 import type { SigningKeys } from './signing-keys.js';
 import type { SourceKind } from './sources/source.js';
@@ -49,35 +46,6 @@ export const planeName = ({ uid }: SourceRef): string => SERVICES_NAME.plane.of(
 
 export const planeOf = ({ kube }: Registrar, source: SourceRef): Promise<Plane | undefined> =>
   kube.get(Planes, { name: planeName(source) });
-
-/** `key` may be anything that tells this occurrence from others. */
-export function announce(
-  { kube, log }: Registrar,
-  plane: KubeObject,
-  key: unknown,
-  notice: Notice,
-): Promise<void> {
-  const context = { kube, log: log.child({ plane: plane.metadata.name }) };
-  return publish(context, { kind: Planes, object: plane, key: digestOf([key, notice]).slice(0, 12) }, notice);
-}
-
-/** An Event on the source, where its owner can see it. */
-export function tellTenant(
-  registrar: Registrar,
-  source: SourceRef,
-  key: unknown,
-  notice: Notice,
-): Promise<void> {
-  const { kube, log } = registrar;
-  const context = { kube, log: log.child({ plane: planeName(source) }) };
-  const type = sourceType(source);
-  const metadata = { ...objectRef(type, source), uid: source.uid };
-  return recordEvent(
-    context,
-    { kind: type.kind, object: { metadata }, key: digestOf([key, notice]).slice(0, 12) },
-    notice,
-  );
-}
 
 const HEARTBEAT_MS = 5000;
 

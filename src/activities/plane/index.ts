@@ -1,8 +1,9 @@
 import type { SourceRef } from '../../api/services/plane.js';
 import type { Warning } from '../../domain/plane/opt-in.js';
 import { activities } from '../bind.js';
-import { tellTenant, type Registrar } from './context.js';
+import type { Registrar } from './context.js';
 import { deliverFamilies, selectFamilies } from './deliver.js';
+import { tellTenant } from './events.js';
 import { markGrants, refuseStrayGrant } from './grants.js';
 import { recordLosses } from './holdings.js';
 import { setLedgerEntry } from './ledger.js';

@@ -34,7 +34,7 @@ async function enforcementFault(kube: Kube, trust: ConfigMap): Promise<string | 
   }
 }
 
-async function rememberedGeneration(
+async function generationOnCluster(
   kube: Kube,
   plane: string,
   trust: ConfigMap | undefined,
@@ -72,7 +72,7 @@ export async function look(
   const fault = provable && version !== attested ? await enforcementFault(kube, trust) : undefined;
   return {
     kubeSystemUID,
-    rememberedGeneration: target.binding.kubeSystemUID ? 0 : await rememberedGeneration(kube, plane, trust),
+    rememberedGeneration: target.binding.kubeSystemUID ? 0 : await generationOnCluster(kube, plane, trust),
     trust: generationOn(trust, plane) === generation ? TrustRecord.read(trust) : undefined,
     guardIntact,
     admissionRecorded:

@@ -12,7 +12,7 @@ import { ReportRecord } from '../../protocol/report.js';
 import { unanswered } from './connector.js';
 import { heartbeating, type Registrar } from './context.js';
 import { look, type Sight } from './look.js';
-import { ConnectorFault } from './sources/source.js';
+import { ConnectorFault } from './sources/kubeconfig.js';
 import { staggerIfResumed } from './stagger.js';
 
 export interface Picture {

@@ -9,7 +9,8 @@ import { registrationNews, releaseNews } from '../../domain/plane/news.js';
 import type { PlaneReport } from '../../domain/plane/observation.js';
 import { planeLabels } from '../../domain/plane/spec.js';
 import { hasStatus } from '../../kube/errors.js';
-import { announce, planeName, planeOf, tellTenant, type Registrar } from './context.js';
+import { planeName, planeOf, type Registrar } from './context.js';
+import { announce, tellTenant } from './events.js';
 import { setLedgerEntry } from './ledger.js';
 
 export interface Seen {

@@ -38,7 +38,7 @@ export const admissionRecord = (
   controlPlaneAddresses: [...new Set([new URL(credentials.server).host, ...(endpoint ? [endpoint] : [])])],
 });
 
-async function isLive(registrar: Registrar, { source, trust }: Target): Promise<boolean> {
+async function generationLasts(registrar: Registrar, { source, trust }: Target): Promise<boolean> {
   const registration = (await planeOf(registrar, source))?.status?.registration;
   return registration?.generation === trust.generation && !isTerminal(registration.phase);
 }
@@ -65,7 +65,7 @@ export function installTrust(registrar: Registrar, target: Target): Promise<void
     [SERVICES_LABEL.generation]: String(trust.generation),
   };
   return heartbeating(async (cancelled) => {
-    if (!(await isLive(registrar, target))) return;
+    if (!(await generationLasts(registrar, target))) return;
     const connection = await registrar.connector.connect(source, binding, cancelled);
     const { kube } = connection;
     await refuseSecondPlane(registrar, connection, trust.plane);
@@ -85,7 +85,7 @@ export function installTrust(registrar: Registrar, target: Target): Promise<void
       });
     } finally {
       // The registration may have ended meanwhile, and its release have come and gone.
-      if (!(await isLive(registrar, target))) await removeTrust(kube, trust);
+      if (!(await generationLasts(registrar, target))) await removeTrust(kube, trust);
     }
   });
 }

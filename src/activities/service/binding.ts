@@ -14,8 +14,9 @@ import { activities } from '../bind.js';
 import { heartbeating, type Registrar } from '../plane/context.js';
 import { requireEnabled } from '../plane/observe.js';
 import { atSite, requireConsent, send } from './orders.js';
-import { recordsOf, setFinalizer, swapStatus, windowEndOf, type ServiceRef } from './records.js';
+import { recordsOf, windowEndOf, type ServiceRef } from './records.js';
 import { onCluster, standingOrder } from './site.js';
+import { setFinalizer, swapStatus } from './writes.js';
 
 async function current({ kube }: Registrar, ref: ServiceRef) {
   const binding = await kube.get(ServiceBindings, ref);

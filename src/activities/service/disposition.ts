@@ -14,8 +14,8 @@ import { heartbeating, type Registrar } from '../plane/context.js';
 import { changeLedger, ledgerOf, without } from '../plane/ledger.js';
 import { requireEnabled } from '../plane/observe.js';
 import { abandonBackups } from './backup-records.js';
-import { announce, setFinalizer } from './records.js';
 import { onSite, sightOf } from './site.js';
+import { announce, setFinalizer } from './writes.js';
 
 const PAUSE = { shortestMs: 1000, longestMs: 30_000 };
 

@@ -37,7 +37,7 @@ const requestOf = ({ spec: { type, parameters, restore } }: ServiceOperation): s
 
 const keyOf = ({ spec }: ServiceOperation): string | undefined => spec.idempotencyKey?.trim();
 
-export const effectOf = (operation: ServiceOperation, serviceUid: string | undefined): string =>
+const effectOf = (operation: ServiceOperation, serviceUid: string | undefined): string =>
   recordId(canonical([serviceUid, keyOf(operation) ?? operation.metadata.uid, requestOf(operation)]));
 
 /**

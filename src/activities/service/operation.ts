@@ -11,7 +11,8 @@ import type { Registrar } from '../plane/context.js';
 import { observeOperation } from './observe-operation.js';
 import { validName } from './observe.js';
 import { atSite } from './orders.js';
-import { announce, recordsOf, swapStatus, type ServiceRef } from './records.js';
+import { recordsOf, type ServiceRef } from './records.js';
+import { announce, swapStatus } from './writes.js';
 import { checkRecovery, createTarget, handOverBackup, isHandedOver } from './restore.js';
 
 /** Whether it was written: it is not if the status has changed since it was seen. */

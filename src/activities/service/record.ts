@@ -10,7 +10,8 @@ import type { ServiceReport } from '../../domain/service/observation.js';
 import { retryingConflicts } from '../../kube/client.js';
 import type { Registrar } from '../plane/context.js';
 import { abandonBackups } from './backup-records.js';
-import { announce, recordsOf, setFinalizer, swapStatus, whileActive, type ServiceRef } from './records.js';
+import { recordsOf, whileActive, type ServiceRef } from './records.js';
+import { announce, setFinalizer, swapStatus } from './writes.js';
 
 export const holdService = (registrar: Registrar, ref: ServiceRef): Promise<void> =>
   setFinalizer(registrar, ManagedServices, ref, { name: SERVICE_FINALIZER, present: true });

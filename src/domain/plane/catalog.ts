@@ -38,7 +38,7 @@ export function profileFacts({ metadata, spec }: ProviderProfile): ProfileFacts 
   };
 }
 
-export const familyOf = (className: string, classes: ServiceClass[]): string =>
+const familyOf = (className: string, classes: ServiceClass[]): string =>
   classes.find(({ metadata }) => metadata.name === className)?.spec?.family ?? className;
 
 /** One spelling for each endpoint. */

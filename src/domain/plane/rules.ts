@@ -4,7 +4,7 @@ import type { Registration } from '../../api/services/plane.js';
 import type { Binding } from '../../api/services/shared.js';
 import { some } from '../text.js';
 import { annotatedFamilies, commonFamilies, objectionTo, qualifyingGrants, soleGrant } from './consent.js';
-import type { Observation, PlaneObservation } from './observation.js';
+import { isTerminal, type Observation, type PlaneObservation } from './observation.js';
 import { preflightMessage } from './opt-in.js';
 
 export interface Clause {
@@ -175,7 +175,7 @@ export function registeringAgain(seen: PlaneObservation, registration: Registrat
 /** What must hold for the plane's object to go. */
 export function collection(seen: Observation, registration: Registration): Clause[] {
   const { phase } = registration;
-  const live = phase !== 'Retired' && phase !== 'PlaneLost';
+  const live = !isTerminal(phase);
   return [
     clause(
       'phase',

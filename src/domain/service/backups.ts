@@ -10,7 +10,7 @@ const FINAL_LIFE_MS = HOUR_MS;
 const FINAL_RETRY_MS = HOUR_MS / 6;
 
 /** What a tenant's cluster reports becomes objects on the hub, so it must be bounded. */
-export const MAX_RECORDS_PER_SERVICE = 1000;
+const MAX_RECORDS_PER_SERVICE = 1000;
 
 /** For a plan that names none. */
 export const DEFAULT_RETENTION_DAYS = 30;

@@ -30,7 +30,7 @@ export const isReservedNamespace = (name: string): boolean => /^(kube-|msvc-)/.t
 export const pending = (message: string): Unmet => ({ reason: 'CredentialPending', message });
 
 /** The service that the binding is for, once that is settled. A namesake never takes its place. */
-export const boundService = ({ spec, status, service }: BindingObservation): string | undefined =>
+const boundService = ({ spec, status, service }: BindingObservation): string | undefined =>
   spec.serviceUID ?? status.serviceUID ?? service?.uid;
 
 /** Why the hub does not send the binding to the cluster, or keep it there. */

@@ -135,7 +135,7 @@ export function managedPlacement(
 }
 
 /** Why an operation on a running service does not begin. */
-export function startFault(seen: OperationObservation, type: OperationType): Verdict | undefined {
+function startFault(seen: OperationObservation, type: OperationType): Verdict | undefined {
   const { spec, subject, serviceUID } = seen;
   const { name } = spec.serviceRef;
   if (!subject?.service) return rejected('ServiceNotFound', `the Project has no service ${name}`);

@@ -16,14 +16,8 @@ import {
 import type { Chain, ClusterFacts, Fate } from '../../../domain/plane/observation.js';
 import { Refusal } from '../../../domain/refusal.js';
 import { retryingConflicts, type Kube } from '../../../kube/client.js';
-import {
-  broken,
-  ConnectorFault,
-  credentialFacts,
-  unreadable,
-  type KubeconfigPlace,
-  type SourceKind,
-} from './source.js';
+import { ConnectorFault, credentialFacts, type KubeconfigPlace } from './kubeconfig.js';
+import { broken, unreadable, type SourceKind } from './source.js';
 
 const OBJECT_NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
 

@@ -17,14 +17,8 @@ import { identityOf } from '../../../domain/tenant/identity.js';
 import { owns } from '../../../domain/tenant/ownership.js';
 import { isEnding } from '../../../domain/tenant/protection.js';
 import { retryingConflicts, type Kube } from '../../../kube/client.js';
-import {
-  broken,
-  ConnectorFault,
-  credentialFacts,
-  unreadable,
-  type KubeconfigPlace,
-  type SourceKind,
-} from './source.js';
+import { ConnectorFault, credentialFacts, type KubeconfigPlace } from './kubeconfig.js';
+import { broken, unreadable, type SourceKind } from './source.js';
 
 /**
  * The kubeconfig names localhost or the public host, so its server is not used. The certificate covers this name, and

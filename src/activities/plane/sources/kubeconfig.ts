@@ -1,0 +1,98 @@
+/** From the Secret of a control plane to access that the hub may use. */
+import { LRUCache } from 'lru-cache';
+import { Secrets } from '../../../api/kinds.js';
+import type { NamespacedRef, Secret } from '../../../api/objects.js';
+import { readAccess, type Access } from '../../../domain/plane/access.js';
+import type { VerifiedChain } from '../../../domain/plane/observation.js';
+import { Refusal } from '../../../domain/refusal.js';
+import { messageOf, plain } from '../../../domain/text.js';
+import { digestOf } from '../../../helm/chart.js';
+import type { Kube } from '../../../kube/client.js';
+
+export interface KubeconfigPlace {
+  secret: NamespacedRef;
+  key: string;
+  /** What must control the Secret, where its namespace is not the control plane's alone. */
+  controller?: { kind: string; uid: string };
+  /** The control plane's own Service: a `host` that the kubeconfig must name, or a `server` to use whatever it names. */
+  service: { host: string } | { server: string };
+}
+
+/** The hub has no way to the bound cluster. `reason` is that of the condition ConnectorHealthy. */
+export class ConnectorFault extends Refusal {
+  constructor(
+    readonly reason: 'KubeconfigMissing' | 'KubeconfigRefused' | 'ClusterMismatch' | 'Unreachable',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The Secret's text, if the Secret is the bound control plane's. */
+export function kubeconfigIn(
+  secret: Secret | undefined,
+  { secret: { name }, key, controller }: KubeconfigPlace,
+): string {
+  const data = secret?.data?.[key];
+  if (!data) {
+    throw new ConnectorFault('KubeconfigMissing', `the kubeconfig, key ${key} of Secret ${name}, is missing`);
+  }
+  const owner = secret.metadata.ownerReferences?.find((it) => it.controller);
+  if (controller && (owner?.kind !== controller.kind || owner.uid !== controller.uid)) {
+    throw new ConnectorFault(
+      'KubeconfigRefused',
+      `Secret ${name} is not controlled by the bound ${controller.kind}`,
+    );
+  }
+  return Buffer.from(data, 'base64').toString();
+}
+
+// Every look reads the kubeconfig, which seldom changes and can be made slow to parse.
+const verdicts = new LRUCache<string, { access: Access } | { fault: string }>({
+  max: 1000,
+  ttl: 120_000,
+  ttlAutopurge: true,
+});
+
+function judge(text: string, { service }: KubeconfigPlace, allowedHosts: string[]) {
+  try {
+    return {
+      access:
+        'host' in service
+          ? readAccess(text, [service.host, ...allowedHosts])
+          : readAccess(text, allowedHosts, service.server),
+    };
+  } catch (error) {
+    return { fault: messageOf(error) };
+  }
+}
+
+export function accessFrom(text: string, place: KubeconfigPlace, allowedHosts: string[]): Access {
+  const key = digestOf([text, place.service, allowedHosts]);
+  const verdict = verdicts.get(key) ?? judge(text, place, allowedHosts);
+  verdicts.set(key, verdict);
+  if ('access' in verdict) return verdict.access;
+  throw new ConnectorFault(
+    'KubeconfigRefused',
+    `the kubeconfig in Secret ${place.secret.name} ${verdict.fault}`,
+  );
+}
+
+/** The version of the kubeconfig, and why it cannot be used. `find` may throw a `ConnectorFault`. */
+export async function credentialFacts(
+  kube: Kube,
+  find: () => KubeconfigPlace,
+  allowedHosts: string[],
+): Promise<Pick<VerifiedChain, 'credentialVersion' | 'credentialFault'>> {
+  let credentialVersion: string | undefined;
+  try {
+    const place = find();
+    const secret = await kube.get(Secrets, place.secret);
+    credentialVersion = secret?.metadata.resourceVersion;
+    accessFrom(kubeconfigIn(secret, place), place, allowedHosts);
+    return { credentialVersion };
+  } catch (error) {
+    if (!(error instanceof ConnectorFault)) throw error;
+    return { credentialVersion, credentialFault: plain(error.message) };
+  }
+}
