@@ -53,14 +53,18 @@ test.for([
   },
 );
 
-test("no label selects a profile that is for Tenants' virtual clusters", () => {
-  const profile = (type: string): any => ({
-    metadata: { name: 'p' },
-    spec: { provider: 'p', kubernetesAccess: { type } },
-  });
-  expect(profileOf('p', [profile('KamajiAdminSvc')])).toBeDefined();
-  expect(profileOf('p', [profile('VirtualCluster')])).toBeUndefined();
-});
+test.for([{ provider: 'cloud' }, { recorded: 'p' }])(
+  "a KdcCluster gets no profile that is for Tenants' virtual clusters by %j",
+  (choice) => {
+    const profile = (name: string, type: string): any => ({
+      metadata: { name },
+      spec: { provider: name === 'p' ? 'cloud' : name, kubernetesAccess: { type } },
+    });
+    const chosen = (type: string) =>
+      profileOf(choice, [profile('other', 'KamajiAdminSvc'), profile('p', type)])?.metadata.name;
+    expect([chosen('KamajiAdminSvc'), chosen('VirtualCluster')]).toEqual(['p', undefined]);
+  },
+);
 
 test('a service never lands on a cluster of the same name and another kind', () => {
   const planes: any[] = [{ name: 'dp-source', source: REF, phase: 'Active' }];

@@ -11,7 +11,7 @@ import {
 } from '../../api/services/kinds.js';
 import { SERVICES_ANNOTATION, SERVICES_NAME } from '../../api/services/names.js';
 import type { ClusterProfile } from '../../api/services/objects.js';
-import { objectStoresOf, profileFacts, profileOf } from '../../domain/plane/catalog.js';
+import { objectStoresOf, profileFacts, profileOf, type ProfileChoice } from '../../domain/plane/catalog.js';
 import type { Observation } from '../../domain/plane/observation.js';
 import { deniesBy, preflightFaults, withdrawsFamily } from '../../domain/plane/preflight.js';
 import { messageOf, plain } from '../../domain/text.js';
@@ -59,7 +59,7 @@ async function preflight(
 
 type Catalog = Pick<Observation, 'preflight' | 'bundles' | 'delivery' | 'faults' | 'assignedProfile'> & {
   /** The assigned one; else by the cluster's provider, or where that cannot be read, the one on record. */
-  profileFor: (choice: { provider?: string; recorded?: string }) => Observation['profile'];
+  profileFor: (choice: ProfileChoice) => Observation['profile'];
 };
 
 /** With `recent`, a read of the last few seconds will do unless a watch has seen a change since. */
@@ -96,9 +96,8 @@ export async function readCatalog(
         delivery === 'sveltos' && !clusterProfiles?.some((it) => isProfileFor(registrar, bundle, it)),
       objectStores: objectStoresOf(bundle.metadata.name, classes, plans),
     })),
-    profileFor({ provider, recorded }) {
-      const named = (name?: string) => profiles.find(({ metadata }) => metadata.name === name);
-      const profile = terms ? named(terms.profile) : (named(recorded) ?? profileOf(provider, profiles));
+    profileFor(choice) {
+      const profile = terms ? profiles.find(({ metadata }) => metadata.name === terms.profile) : profileOf(choice, profiles);
       return profile && { ...profileFacts(profile), ...(terms && { hosted: terms.hosted }) };
     },
   };

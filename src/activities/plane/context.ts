@@ -2,7 +2,7 @@ import { cancellationSignal, heartbeat } from '@temporalio/activity';
 import type { Logger } from 'pino';
 import { Planes } from '../../api/services/kinds.js';
 import { SERVICES_NAME } from '../../api/services/names.js';
-import type { Plane, SourceRef } from '../../api/services/plane.js';
+import type { Plane, Registration, SourceRef } from '../../api/services/plane.js';
 import type { Delivery, Timers } from '../../domain/plane/observation.js';
 import type { Turns } from '../../domain/turns.js';
 import type { Chart } from '../../helm/chart.js';
@@ -46,6 +46,17 @@ export const planeName = ({ uid }: SourceRef): string => SERVICES_NAME.plane.of(
 
 export const planeOf = ({ kube }: Registrar, source: SourceRef): Promise<Plane | undefined> =>
   kube.get(Planes, { name: planeName(source) });
+
+/** Nothing, unless the plane is this Project's: a Tenant that has moved to another has a new plane of the old name. */
+export async function planeIn(
+  { kube }: Registrar,
+  project: string,
+  name: string,
+): Promise<{ source: SourceRef; registration?: Registration } | undefined> {
+  const plane = await kube.get(Planes, { name });
+  const source = plane?.spec.source;
+  return source?.namespace === project ? { source, registration: plane?.status?.registration } : undefined;
+}
 
 const HEARTBEAT_MS = 5000;
 

@@ -11,7 +11,7 @@ import { planeView } from '../../domain/service/placement.js';
 import { recordId } from '../../kube/ids.js';
 import { bindingRecords, type BindingState } from '../../protocol/binding.js';
 import { activities } from '../bind.js';
-import { heartbeating, type Registrar } from '../plane/context.js';
+import { heartbeating, planeIn, type Registrar } from '../plane/context.js';
 import { requireEnabled } from '../plane/observe.js';
 import { atSite, requireConsent, send } from './orders.js';
 import { recordsOf, windowEndOf, type ServiceRef } from './records.js';
@@ -105,12 +105,12 @@ function withdrawBinding(registrar: Registrar, ref: ServiceRef): Promise<void> {
   const id = recordId(ref.uid);
   return heartbeating(async (cancelled) => {
     const binding = await current(registrar, ref);
-    const name = binding?.status?.dataPlane;
-    const plane = name ? await registrar.kube.get(Planes, { name }) : undefined;
-    const registration = plane?.status?.registration;
-    if (!binding || !plane || !registration?.binding || isTerminal(registration.phase)) return;
+    const dataPlane = binding?.status?.dataPlane;
+    if (!dataPlane) return;
+    const registration = (await planeIn(registrar, ref.namespace, dataPlane))?.registration;
+    if (!registration?.binding || isTerminal(registration.phase)) return;
     const { consumer, delivery } = binding.spec;
-    const cluster = { dataPlane: plane.metadata.name, binding: registration.binding };
+    const cluster = { project: ref.namespace, dataPlane, binding: registration.binding };
     await onCluster(registrar, cluster, cancelled, async (kube) => {
       await kube.remove(ConfigMaps, bindingRecords(id).order.ref);
       await kube.remove(

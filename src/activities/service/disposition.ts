@@ -2,7 +2,7 @@
 import { sleep } from '@temporalio/activity';
 import { metadataOf, Namespaces } from '../../api/kinds.js';
 import type { Disposition } from '../../api/services/disposition.js';
-import { Dispositions, Planes, ServiceDeployments } from '../../api/services/kinds.js';
+import { Dispositions, ServiceDeployments } from '../../api/services/kinds.js';
 import { RECORD_FINALIZER } from '../../api/services/names.js';
 import { timestamp } from '../../domain/conditions.js';
 import { isActive, isHolding, isUnresolved } from '../../domain/service/dispositions.js';
@@ -10,7 +10,7 @@ import { isDestroyed } from '../../domain/service/ending.js';
 import type { DispositionFacts, Resolve } from '../../domain/service/resolution.js';
 import { retryingConflicts } from '../../kube/client.js';
 import type { Notice } from '../../kube/events.js';
-import { heartbeating, type Registrar } from '../plane/context.js';
+import { heartbeating, planeIn, type Registrar } from '../plane/context.js';
 import { changeLedger, ledgerOf, without } from '../plane/ledger.js';
 import { requireEnabled } from '../plane/observe.js';
 import { abandonBackups } from './backup-records.js';
@@ -27,7 +27,7 @@ export const tell = (registrar: Registrar, disposition: Disposition, key: string
   announce(registrar, { kind: Dispositions, ref: refOf(disposition) }, key, notice);
 
 async function fateOf(registrar: Registrar, { spec }: Disposition) {
-  const source = (await registrar.kube.get(Planes, { name: spec.dataPlane }))?.spec.source;
+  const source = (await planeIn(registrar, spec.project, spec.dataPlane))?.source;
   return source && (await registrar.sourceKind(source).cluster(source, spec.binding)).fate;
 }
 

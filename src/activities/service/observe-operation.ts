@@ -1,6 +1,6 @@
 import type { Draft, NamespacedRef } from '../../api/objects.js';
 import type { ServiceBackup } from '../../api/services/backup.js';
-import { Dispositions, Planes, Plans, ServiceBackups, ServiceOperations } from '../../api/services/kinds.js';
+import { Dispositions, Plans, ServiceBackups, ServiceOperations } from '../../api/services/kinds.js';
 import { requestedBackup, SERVICES_ANNOTATION } from '../../api/services/names.js';
 import type { ServiceOperation } from '../../api/services/operation.js';
 import type { ManagedService } from '../../api/services/service.js';
@@ -19,7 +19,7 @@ import {
   type RestoreSource,
 } from '../../domain/service/operation.js';
 import { recordId } from '../../kube/ids.js';
-import type { Registrar } from '../plane/context.js';
+import { planeIn, type Registrar } from '../plane/context.js';
 import { requireEnabled } from '../plane/observe.js';
 import { backupRef } from './backup-records.js';
 import { observeService, validName } from './observe.js';
@@ -80,10 +80,9 @@ async function clusterOf(
   registrar: Registrar,
   { metadata, spec, status }: ServiceBackup,
 ): Promise<RestoreSource['cluster']> {
-  const source = (await registrar.kube.get(Planes, { name: spec.dataPlane }))?.spec.source;
+  const source = (await planeIn(registrar, metadata.namespace ?? '', spec.dataPlane))?.source;
   const binding = status?.recovery?.binding;
-  // A Tenant that has moved to another Project has a new plane of the old name.
-  if (!source || source.namespace !== metadata.namespace || !binding) return 'PlaneGone';
+  if (!source || !binding) return 'PlaneGone';
   const { chain, fate } = await registrar.sourceKind(source).cluster(source, binding);
   if (fate === 'Gone') return 'Gone';
   if (chain.state === 'Unreadable') return 'Unreadable';

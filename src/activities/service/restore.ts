@@ -27,7 +27,7 @@ async function current(registrar: Registrar, ref: ServiceRef) {
 /** As the runner, so that it gets only what that cluster lets its runner read. */
 async function recoveryKey(
   registrar: Registrar,
-  { spec, status }: ServiceBackup,
+  { metadata: { namespace: project = '' }, spec, status }: ServiceBackup,
 ): Promise<{ key: BucketKey } | Unmet> {
   const binding = status?.recovery?.binding;
   if (!binding) throw new Refusal('the backup has no recovery details');
@@ -35,7 +35,7 @@ async function recoveryKey(
   try {
     const key = keyIn(
       await heartbeating((cancelled) =>
-        onCluster(registrar, { dataPlane: spec.dataPlane, binding }, cancelled, (kube) =>
+        onCluster(registrar, { project, dataPlane: spec.dataPlane, binding }, cancelled, (kube) =>
           withoutAnswer('read the recovery credential', kube.as(RUNNER_USER).get(Secrets, ref)),
         ),
       ),

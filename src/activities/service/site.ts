@@ -2,7 +2,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { ConfigMaps, metadataOf, Namespaces, Secrets } from '../../api/kinds.js';
 import type { Disposition } from '../../api/services/disposition.js';
-import { Planes } from '../../api/services/kinds.js';
 import { audienceOf, SERVICES_ANNOTATION } from '../../api/services/names.js';
 import type { SourceRef } from '../../api/services/plane.js';
 import type { Binding } from '../../api/services/shared.js';
@@ -21,7 +20,7 @@ import {
 } from '../../protocol/instructions.js';
 import type { RecordKind } from '../../protocol/records.js';
 import { TrustRecord } from '../../protocol/trust.js';
-import type { Registrar } from '../plane/context.js';
+import { planeIn, type Registrar } from '../plane/context.js';
 
 /** A cluster that is slower than this is tried again later. */
 const WORK_LIMIT_MS = 20_000;
@@ -69,13 +68,13 @@ export function onSite<T>(
 
 export function onCluster<T>(
   registrar: Registrar,
-  { dataPlane, binding }: { dataPlane: string; binding: Binding },
+  { project, dataPlane, binding }: { project: string; dataPlane: string; binding: Binding },
   cancelled: AbortSignal,
   work: (kube: Kube, source: SourceRef) => Promise<T>,
 ): Promise<T> {
   const signal = AbortSignal.any([cancelled, AbortSignal.timeout(WORK_LIMIT_MS)]);
   return inLane(dataPlane, async () => {
-    const source = (await registrar.kube.get(Planes, { name: dataPlane }))?.spec.source;
+    const source = (await planeIn(registrar, project, dataPlane))?.source;
     if (!source) throw new Refusal(`its plane, ${dataPlane}, is gone`);
     const { kube } = await registrar.connector.connect(source, binding, signal, MAX_ANSWER_BYTES);
     return work(kube, source);

@@ -7,12 +7,21 @@ import type { ProfileFacts } from './observation.js';
 export const isSelectable = ({ spec }: ProviderProfile): boolean =>
   spec.kubernetesAccess?.type !== 'VirtualCluster';
 
+export interface ProfileChoice {
+  /** The cluster's label. */
+  provider?: string;
+  /** The name on the plane, for when the label cannot be read. An earlier label may have put any name there. */
+  recorded?: string;
+}
+
 /** Of several for one provider, the one that is named after it, or else the first. */
 export function profileOf(
-  provider: string | undefined,
+  { provider, recorded }: ProfileChoice,
   profiles: ProviderProfile[],
 ): ProviderProfile | undefined {
-  const matching = profiles.filter((it) => isSelectable(it) && it.spec.provider === provider);
+  const matching = profiles.filter(
+    (it) => isSelectable(it) && (recorded ? it.metadata.name === recorded : it.spec.provider === provider),
+  );
   return matching.find(({ metadata }) => metadata.name === provider) ?? matching[0];
 }
 

@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { Events, Namespaces, Secrets } from '../../../src/api/kinds.js';
 import { ServiceBindings } from '../../../src/api/services/kinds.js';
+import { recordId } from '../../../src/kube/ids.js';
 import type { Hub } from '../../support/hub.js';
 import { Service } from '../../support/service.js';
 import { conditionOf } from '../../support/site.js';
@@ -88,6 +89,18 @@ export function bindings(hub: Hub) {
     await expect(hub.tenant.world.run('kubectl', ['delete', 'secret', 'taken', runner])).rejects.toThrow(
       /only the Secrets of bindings/,
     );
+
+    // What a Project is left with when its Tenant, and so the plane's name, has gone to another Project.
+    const leftover = { namespace: 'default', name: 'leftover' };
+    const { spec } = await hub.world.get(ServiceBindings, at('db'));
+    const { uid } = (await hub.world.make(ServiceBindings, { metadata: leftover, spec })).metadata;
+    const readLeftover = () => hub.world.get(ServiceBindings, leftover);
+    await until('its status', readLeftover, ({ status }) => status);
+    await hub.world.edit(ServiceBindings, leftover, ({ status }) => (status.dataPlane = site.name), 'status');
+    await hub.world.remove(ServiceBindings, leftover);
+    await untilEqual('the leftover', readLeftover, undefined);
+    expect(site.link.calls.filter(({ url }) => url.includes(recordId(uid)))).toEqual([]);
+
     await hub.tenant.managed.runner?.stop();
     await Promise.all([unbind('replicas'), unbind('taken')]);
     expect([await delivered('later', 'replicas'), await delivered('default', 'taken')]).toEqual([
