@@ -5,6 +5,7 @@ import { Dispositions, Grants, Planes, ProviderProfiles } from '../../src/api/se
 import { define } from '../../src/sandbox/third-party.js';
 import { sharedWorld } from '../support/shared.js';
 import { upstream } from '../support/stack.js';
+import { TenantSite } from '../support/tenant-site.js';
 import { until } from '../support/world.js';
 
 const world = sharedWorld();
@@ -142,6 +143,19 @@ describe.concurrent('a grant', () => {
   ] as const)('with %s is refused', async ([, spec, message]) => {
     await expect(world.make(Grants, grant('wrong', spec))).rejects.toThrow(message);
   });
+});
+
+test.concurrent('with the registrar off, an opt-in and a grant do nothing', async () => {
+  // Too little memory, so that the worker gets as far as a verdict without running Helm.
+  const tenant = await world.create('unregistered', { resources: { memory: '2Gi' } });
+  const site = Object.assign(new TenantSite(world, PROJECT, 'unregistered'), { uid: tenant.metadata.uid });
+  const optIn = { 'data-plane': 'enabled', families: 'postgresql', project: PROJECT };
+  for (const [key, value] of Object.entries(optIn)) await site.annotate(`services.kube-dc.com/${key}`, value);
+  const { metadata } = await site.grant('idle');
+  await world.reaches('unregistered', 'Failed');
+  await world.settle('unregistered');
+  await expect(site.workflow.describe()).rejects.toThrow(/not found/);
+  expect([await site.plane(), (await world.get(Grants, metadata)).status]).toEqual([undefined, undefined]);
 });
 
 describe.concurrent('a plane', () => {

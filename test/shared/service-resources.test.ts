@@ -20,6 +20,8 @@ describe.concurrent('a tenant-cluster plan', () => {
     [{ spec: { backup: { objectStoreEndpoint: 'http://objects.test' } } }, /must be an https/],
     [{ spec: { requiredCapabilities: null } }, /needs projectObjectStore/],
     [{ spec: { entitlements: { gateway: true } } }, /spec.entitlements/],
+    [{ spec: { entitlements: { publicLoadBalancer: true } } }, /spec.entitlements.*can offer none/],
+    [{ spec: { entitlements: { managedSecretDelivery: true } } }, /spec.entitlements.*can offer none/],
     [{ spec: { support: null } }, /needs a responsibilityText/],
     [{ spec: { topology: { defaultInstances: 4 } } }, /defaultInstances <= maxInstances/],
     [{ spec: { capacity: { memory: '2GB' } } }, /write 2Gi/],

@@ -96,12 +96,16 @@ export class Service {
     return { namespace: HUB, name: `disp-${this.id}` };
   }
 
+  get deploymentRef() {
+    return { namespace: HUB, name: `dep-${this.id}` };
+  }
+
   disposition() {
     return this.hub.world.get(Dispositions, this.dispositionRef);
   }
 
   deployment() {
-    return this.hub.world.get(ServiceDeployments, { namespace: HUB, name: `dep-${this.id}` });
+    return this.hub.world.get(ServiceDeployments, this.deploymentRef);
   }
 
   outcome(outcome: string) {
@@ -110,6 +114,10 @@ export class Service {
       () => this.disposition(),
       (it) => it.status?.outcome === outcome,
     );
+  }
+
+  get workflow() {
+    return this.hub.world.temporal.workflow.getHandle(`service/${this.ref.namespace}/${this.ref.name}`);
   }
 
   get dispositionWorkflow() {

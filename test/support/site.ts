@@ -80,6 +80,12 @@ export class Site extends Source {
     return this.world.edit(KdcClusters, this.ref, ({ metadata }) => (metadata.annotations[key] = value));
   }
 
+  /** Everyone who has written the KdcCluster. */
+  async writers() {
+    const { metadata } = await this.world.get(KdcClusters, this.ref);
+    return metadata.managedFields.map(({ manager }) => manager);
+  }
+
   setKubeconfig(text: string) {
     return this.world.edit(
       Secrets,

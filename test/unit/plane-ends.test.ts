@@ -1,8 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { backoff } from '../../src/domain/backoff.js';
 import { refusalOf } from '../../src/domain/plane/actions.js';
 import { passed, PROBED } from '../../src/domain/plane/fitness.js';
 import { grantMarks } from '../../src/domain/plane/grants.js';
 import { mayCreate, registrationOf } from '../../src/domain/plane/phases.js';
+import { preflightFaults } from '../../src/domain/plane/preflight.js';
+import { RELEASE_RETRY } from '../../src/domain/plane/release.js';
 import { at, grant, HOUR, NOW, observation, step } from '../support/moments.js';
 
 describe('retirement', () => {
@@ -58,6 +61,12 @@ describe('retirement', () => {
       step(retiring({}, { binding: null, installedOn: superseding.installedOn })).remoteRelease?.state,
     ).toBe('Pending');
   });
+
+  test('tries a release again after a second, and then ever less often, down to every ten minutes', () => {
+    expect([1, 2, 3, 10, 11, 100_000].map((attempt) => backoff(attempt, RELEASE_RETRY) / 1000)).toEqual([
+      1, 2, 4, 512, 600, 600,
+    ]);
+  });
 });
 
 describe('a new plane', () => {
@@ -98,6 +107,20 @@ describe('a new plane', () => {
     expect([mayCreate(renewed), registrationOf(renewed).generation]).toEqual([true, 4]);
     expect(grantMarks(renewed).find(({ name }) => name === 'spare')?.status.reason).toBe('NotAfterWatermark');
   });
+});
+
+const POLICIES = ['reserve-service-selection-labels', 'family-clusterprofile-deletion-protection'];
+
+test.for(POLICIES)('the preflight needs the policy %s, bound with Deny', (name) => {
+  const sound = { policies: POLICIES, denying: POLICIES, withdrawing: [] };
+  const others = POLICIES.filter((it) => it !== name);
+  expect(
+    [{}, { policies: others }, { denying: others }].map((it) => preflightFaults({ ...sound, ...it })),
+  ).toEqual([
+    [],
+    [`the ValidatingAdmissionPolicy ${name} is missing`],
+    [`the policy ${name} is not bound with Deny`],
+  ]);
 });
 
 test('an action applies only to the generation in which it was sent', () => {

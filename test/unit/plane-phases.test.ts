@@ -19,6 +19,30 @@ const WRONG_GRANTS = [
   ['the grant was refused as a spare', onlyGrant({ status: { reason: 'DuplicateGrant' } })],
 ] as const;
 
+test.for([
+  ['all three agree', {}, ['postgresql', 'valkey']],
+  ['the grant has fewer', { grants: [{ ...FIRST, families: ['postgresql'] }] }, ['postgresql']],
+  ['the annotation has fewer', optIn({ families: ['valkey'] }), ['valkey']],
+  ['the cell has a bundle for one', { bundles: [{ name: 'valkey' }] }, ['valkey']],
+] as const)(
+  "a plane's families are those that are annotated, granted and offered, when %s",
+  ([, changes, families]) => {
+    const seen = observation(changes);
+    expect(specOf(seen, step(seen)).families).toEqual(families);
+  },
+);
+
+describe.for(['Bootstrapping', 'Active', 'Suspended'])('a plane that is %s', (phase) => {
+  test.for(['clusterUID', 'controlPlaneUID'])('retires with no grace when its %s changes', (field) => {
+    const next = step(observation({ cluster: { chain: { binding: { [field]: 'another' } } } }, { phase }));
+    expect([next.phase, next.reason, next.revocation]).toEqual([
+      'RetiringHeld',
+      'IncarnationChanged',
+      undefined,
+    ]);
+  });
+});
+
 describe('revocation grace', () => {
   const revoking = (changes = {}, registration = {}) =>
     observation(

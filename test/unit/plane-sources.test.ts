@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { profileOf } from '../../src/domain/plane/catalog.js';
 import { sourceWarnings } from '../../src/domain/plane/opt-in.js';
-import { sourceFacts, TENANT } from '../../src/domain/plane/sources.js';
+import { KDC_CLUSTER, sourceFacts, TENANT } from '../../src/domain/plane/sources.js';
 import { choosePlane } from '../../src/domain/service/placement.js';
-import { observation, step } from '../support/moments.js';
+import { grant, observation, step } from '../support/moments.js';
 
 const REF = { kind: 'Tenant', namespace: 'acme', name: 'prod', uid: 'source' };
 
@@ -50,6 +50,23 @@ test.for([
       reason: 'ProviderProfileMissing',
       message: expect.stringMatching(message),
     });
+  },
+);
+
+test.for([
+  [{ enableClusterAPI: true }, 2],
+  [{ enableClusterAPI: false }, 1],
+  [{}, 1],
+] as const)(
+  'a retired KdcCluster with the spec %j and a new grant is at generation %i',
+  ([spec, generation]) => {
+    const annotations = {
+      'services.kube-dc.com/data-plane': 'enabled',
+      'services.kube-dc.com/families': 'postgresql',
+    };
+    const cluster: any = { metadata: { namespace: 'acme', name: 'prod', annotations }, spec };
+    const seen = observation({ grants: [grant('new')] }, { phase: 'Retired' });
+    expect(step({ ...seen, source: sourceFacts(KDC_CLUSTER, cluster, 'acme') }).generation).toBe(generation);
   },
 );
 

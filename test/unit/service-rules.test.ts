@@ -181,10 +181,5 @@ test.for([
 test('the absence of an unresolved instance counts only once no revision can be applied', () => {
   const sight = { bound: true, trusted: true, namespace: 'Absent' };
   const cases = [{}, { trusted: false }, { end: 'Detach' }, { trusted: false, bound: false }];
-  expect(cases.map((it) => isDestroyed({ ...sight, ...it } as any))).toEqual([
-    false,
-    true,
-    true,
-    false,
-  ]);
+  expect(cases.map((it) => isDestroyed({ ...sight, ...it } as any))).toEqual([false, true, true, false]);
 });

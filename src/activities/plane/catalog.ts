@@ -97,7 +97,9 @@ export async function readCatalog(
       objectStores: objectStoresOf(bundle.metadata.name, classes, plans),
     })),
     profileFor(choice) {
-      const profile = terms ? profiles.find(({ metadata }) => metadata.name === terms.profile) : profileOf(choice, profiles);
+      const profile = terms
+        ? profiles.find(({ metadata }) => metadata.name === terms.profile)
+        : profileOf(choice, profiles);
       return profile && { ...profileFacts(profile), ...(terms && { hosted: terms.hosted }) };
     },
   };

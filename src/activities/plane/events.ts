@@ -31,9 +31,5 @@ export function tellTenant(
   const context = { kube, log: log.child({ plane: planeName(source) }) };
   const type = sourceType(source);
   const metadata = { ...objectRef(type, source), uid: source.uid };
-  return recordEvent(
-    context,
-    { kind: type.kind, object: { metadata }, key: eventKey(key, notice) },
-    notice,
-  );
+  return recordEvent(context, { kind: type.kind, object: { metadata }, key: eventKey(key, notice) }, notice);
 }

@@ -34,11 +34,7 @@ async function enforcementFault(kube: Kube, trust: ConfigMap): Promise<string | 
   }
 }
 
-async function generationOnCluster(
-  kube: Kube,
-  plane: string,
-  trust: ConfigMap | undefined,
-): Promise<number> {
+async function generationOnCluster(kube: Kube, plane: string, trust: ConfigMap | undefined): Promise<number> {
   const enrolment = EnrolmentRecord.read(await kube.get(ConfigMaps, EnrolmentRecord.ref));
   const installed = TrustRecord.read(trust);
   return Math.max(enrolment?.generations[plane] ?? 0, installed?.plane === plane ? installed.generation : 0);

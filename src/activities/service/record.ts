@@ -4,9 +4,11 @@ import { Dispositions, ManagedServices, ServiceDeployments } from '../../api/ser
 import { RECORD_FINALIZER, SERVICE_FINALIZER } from '../../api/services/names.js';
 import type { DeletionPolicy } from '../../api/services/shared.js';
 import { findCondition, timestamp } from '../../domain/conditions.js';
+import { Refusal } from '../../domain/refusal.js';
 import { isActive } from '../../domain/service/dispositions.js';
 import { releasePending } from '../../domain/service/guard.js';
 import type { ServiceReport } from '../../domain/service/observation.js';
+import { some } from '../../domain/text.js';
 import { retryingConflicts } from '../../kube/client.js';
 import type { Registrar } from '../plane/context.js';
 import { abandonBackups } from './backup-records.js';
@@ -77,5 +79,12 @@ export function removeDeployment(registrar: Registrar, serviceUid: string): Prom
       { ...records.deployment, uid: deployment.metadata.uid },
       { name: RECORD_FINALIZER, present: false },
     );
+    // Success would have the workflow try again at once, for as long as the object stays.
+    const others = deployment.metadata.finalizers?.filter((it) => it !== RECORD_FINALIZER) ?? [];
+    if (others.length > 0) {
+      throw new Refusal(
+        `ServiceDeployment ${records.deployment.name} is held by the finalizer ${some(others)}`,
+      );
+    }
   });
 }

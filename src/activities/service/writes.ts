@@ -71,9 +71,5 @@ export function announce(
       [kind.kind.replace(/^Managed|^Service/, '').toLowerCase()]: `${ref.namespace}/${ref.name}`,
     }),
   };
-  return publish(
-    context,
-    { kind, object: { metadata: ref }, key: eventKey(key, notice) },
-    notice,
-  );
+  return publish(context, { kind, object: { metadata: ref }, key: eventKey(key, notice) }, notice);
 }

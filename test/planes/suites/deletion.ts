@@ -2,7 +2,7 @@
 import { createPrivateKey, generateKeyPairSync } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ConfigMaps, Secrets } from '../../../src/api/kinds.js';
-import { Dispositions, ManagedServices } from '../../../src/api/services/kinds.js';
+import { Dispositions, ManagedServices, ServiceDeployments } from '../../../src/api/services/kinds.js';
 import { sign } from '../../../src/protocol/instructions.js';
 import type { Hub } from '../../support/hub.js';
 import { Service } from '../../support/service.js';
@@ -155,8 +155,11 @@ export function deletion(hub: Hub) {
     expect([await first.hasData(), (await first.disposition()).status.outcome]).toEqual([true, 'Retained']);
   });
 
-  test('a service whose finalizer is stripped is detached all the same, and its record goes 365 days after its outcome', async () => {
+  test('a service whose finalizer is stripped is detached all the same, and its record goes 365 days after its outcome, but not before its placement', async () => {
     const orphan = await running('orphan', { deletionPolicy: 'Delete' });
+    const setFinalizers = (change) =>
+      hub.world.edit(ServiceDeployments, orphan.deploymentRef, ({ metadata }) => change(metadata.finalizers));
+    await setFinalizers((all) => all.push('tenure.test/other'));
     await orphan.delete();
     await hub.world.edit(ManagedServices, orphan.ref, ({ metadata }) => (metadata.finalizers = []));
     await orphan.outcome('Retained');
@@ -167,10 +170,16 @@ export function deletion(hub: Hub) {
       ({ status }) => Object.assign(status, outcome),
       'status',
     );
+    const ledger = () => hub.world.get(ConfigMaps, { namespace: HUB, name: 'ledger-shop' });
+    await until('the ledger to be freed', ledger, ({ data }) => !data['ledger.json'].includes(orphan.id));
+    // The answer comes from a later pass than the one that freed the ledger, and found the record due.
+    const args: [object] = [{ kind: 'ConfirmedDestroyed', reason: 'late' }];
+    const { message } = await orphan.dispositionWorkflow.executeUpdate<any, [object]>('resolve', { args });
+    expect(message).toContain('it is Destroyed, and holds nothing');
+    const fault = async () => (await orphan.workflow.query<any>('status')).fault ?? '';
+    await until('a fault', fault, (it) => it.includes('is held by the finalizer tenure.test/other'));
+    await setFinalizers((all) => all.pop());
     await untilEqual('the disposition', () => orphan.disposition(), undefined);
-    expect(
-      (await hub.world.get(ConfigMaps, { namespace: HUB, name: 'ledger-shop' })).data['ledger.json'],
-    ).not.toContain(orphan.id);
   });
 
   test('the runner refuses each kind of wrong instruction, and the hub puts the right one back', async () => {

@@ -2,7 +2,14 @@
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { ConfigMaps, Definitions, Deployments, PolicyBindings, Secrets } from '../../../src/api/kinds.js';
+import {
+  ConfigMaps,
+  Definitions,
+  Deployments,
+  PolicyBindings,
+  Secrets,
+  StatefulSets,
+} from '../../../src/api/kinds.js';
 import { CapiClusters, ClusterProfiles, FamilyBundles } from '../../../src/api/services/kinds.js';
 import { define, SVELTOS_DEFINITION } from '../../../src/sandbox/third-party.js';
 import { startChartServer } from '../../support/chart-server.js';
@@ -65,7 +72,7 @@ export function delivery(hub: Hub, metricsAddress: string) {
   });
 
   slowTest(
-    "Helm installs the bundle's operator, says why it cannot, and puts back a runner that was removed",
+    "Helm installs the bundle's operator, says why it cannot, puts back a runner that was removed, and leaves both after retirement",
     async () => {
       const charts = await startChartServer(hub.world, ['1.0.0']);
       onTestFinished(() => charts.close());
@@ -90,6 +97,39 @@ export function delivery(hub: Hub, metricsAddress: string) {
       await hub.tenant.world.remove(Deployments, inRunner('runner'));
       await until('the runner to be back', () => hub.tenant.world.get(Deployments, inRunner('runner')));
       await site.shows('RunnerHeartbeatFresh', /^True/);
+
+      await site.revoke();
+      await site.expire();
+      await site.release('Released');
+      await site.releaseWorkflow().result();
+      expect(await revisions('engine')).toEqual(['sh.helm.release.v1.postgresql-operator.v1']);
+      const workloads = [
+        await hub.tenant.world.get(StatefulSets, { namespace: 'engine', name: 'postgresql-operator' }),
+        await hub.tenant.world.get(Deployments, inRunner('runner')),
+      ];
+      expect(workloads.map((it) => it?.spec.replicas)).toEqual([1, 1]);
+    },
+  );
+
+  slowTest(
+    'with external delivery Tenure installs nothing, and the plane waits for a runner from others',
+    async () => {
+      const helm = (line: string) =>
+        hub.tenant.world.run('helm', `${line} -n kube-dc-service-runner`.split(' '));
+      await hub.restartWorker({ SERVICES_DELIVERY: 'external' });
+      onTestFinished(() => hub.restartWorker());
+      await helm('uninstall runner --ignore-not-found');
+      await untilEqual('the runner', () => hub.tenant.managed.runner, undefined);
+
+      const site = await hub.site('external');
+      await site.grant('first');
+      await site.shows('FamiliesDelivered', /^Unknown External/);
+      await untilEqual('the trust', () => site.installed(), ['1', '1', '1']);
+      await site.reaches('Bootstrapping', /^AwaitingChecks: .*RunnerHeartbeatFresh/);
+      await helm('install runner deploy/runner');
+      await site.reaches('Active');
+      expect((await hub.world.get(CapiClusters, site.ref)).metadata.labels[FAMILY_LABEL]).toBe('enabled');
+      expect(site.link.calls.filter(({ byHelm }) => byHelm)).toEqual([]);
     },
   );
 

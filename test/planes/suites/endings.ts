@@ -1,8 +1,13 @@
 /** What the end of a registration does to its services. */
-import { expect, test } from 'vitest';
-import { Namespaces } from '../../../src/api/kinds.js';
-import { CapiClusters, KamajiControlPlanes, Plans } from '../../../src/api/services/kinds.js';
-import { controlPlaneOf } from '../../../src/sandbox/stand-ins/chain.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { Namespaces, Secrets } from '../../../src/api/kinds.js';
+import {
+  CapiClusters,
+  KamajiControlPlanes,
+  Plans,
+  TenantControlPlanes,
+} from '../../../src/api/services/kinds.js';
+import { controlPlaneOf, kubeconfigSecretOf } from '../../../src/sandbox/stand-ins/chain.js';
 import type { Hub } from '../../support/hub.js';
 import { Service } from '../../support/service.js';
 import { until, untilEqual } from '../../support/world.js';
@@ -32,6 +37,10 @@ export function endings(hub: Hub) {
     const { revocation } = await site.reaches('Revoking');
     await stays.shows('Ready', new RegExp(`^Degraded DataPlaneRevoking: .*${revocation.deadline}`));
     await doomed.shows('Ready', /^Deleting DeletionBlocked: .*the plane is Revoking/);
+    const sent = await stays.record('order-revision');
+    await stays.change({ topology: { instances: 2 } });
+    await stays.shows('Placed', /^Degraded ClusterNotEligible: RegistrationNotActive/);
+    expect((await stays.deployment()).spec.revision).toBe(1);
     await (
       await service('revoked', 'late')
     ).shows('Placed', /^Pending ClusterNotEligible: RegistrationNotActive/);
@@ -56,6 +65,7 @@ export function endings(hub: Hub) {
       doomed.outcome('Retained'),
     ]);
     expect([await stays.hasData(), await doomed.hasData()]).toEqual([true, true]);
+    expect([await stays.record('order-revision'), (await stays.engine()).spec.instances]).toEqual([sent, 1]);
 
     // The hub's own read counts after the release too, but only over a connection that works.
     const reconnect = site.cutOff();
@@ -113,25 +123,60 @@ export function endings(hub: Hub) {
     await successor.ready();
   });
 
-  slowTest('in a terminating Project, a confirmed Delete on a healthy plane is a Retain', async () => {
-    const site = await hub.active('leaving');
-    await site.shows('BackupAdmissionReady', /^True/);
-    const orders = await running('leaving', 'orders', { deletionPolicy: 'Delete' });
-    await orders.confirm();
-    await hub.world.remove(Namespaces, { name: 'leaving' });
-    await orders.gone();
-    // Which outcome it gets depends on whether the receipt comes before the window ends.
-    await until(
-      'an outcome',
-      () => orders.disposition(),
-      ({ status }) => status.outcome !== 'Active',
-    );
-    const { token = '..' } = (await orders.record('order-end')) ?? {};
+  slowTest('generation 2 places new services, and does not take a retained instance back', async () => {
+    const site = await hub.active('returned');
+    const kept = await running('returned', 'kept');
+    const sent = await kept.record('order-revision');
+    await site.revoke();
+    await site.expire();
+    await site.release('Released');
+    await site.grant('second');
+    expect((await site.reaches('Active')).generation).toBe(2);
+
+    await kept.change({ topology: { instances: 2 } });
+    await running('returned', 'fresh');
+    await kept.shows('Ready', /^Retained DataPlaneRetired/);
+    expect(await kept.disposition()).toMatchObject({
+      spec: { generation: 1 },
+      status: { outcome: 'Retained' },
+    });
     expect([
-      await orders.hasData(),
-      Buffer.from(token.split('.')[1], 'base64url').includes('Deletion'),
-    ]).toEqual([true, false]);
+      await kept.deployment(),
+      await kept.record('order-revision'),
+      (await kept.engine()).spec.instances,
+    ]).toEqual([undefined, sent, 1]);
   });
+
+  slowTest(
+    'in a terminating Project a confirmed Delete is a Retain, and its receipt inside the window gives Retained',
+    async () => {
+      await hub.restartWorker({ SERVICES_RECEIPT_WINDOW: '1h' });
+      onTestFinished(() => hub.restartWorker());
+      const site = await hub.active('leaving');
+      await site.shows('BackupAdmissionReady', /^True/);
+      const orders = await running('leaving', 'orders', { deletionPolicy: 'Delete' });
+      await orders.confirm();
+      // The cluster's own controllers take their time over it.
+      const holdChain = async (finalizers: string[]) => {
+        for (const [kind, ref] of [
+          [Secrets, kubeconfigSecretOf(site.ref)],
+          [TenantControlPlanes, controlPlaneOf(site.ref)],
+          [KamajiControlPlanes, controlPlaneOf(site.ref)],
+          [CapiClusters, site.ref],
+        ] as const) {
+          await hub.world.edit(kind, ref, ({ metadata }) => (metadata.finalizers = finalizers));
+        }
+      };
+      await holdChain(['tenure.test/teardown']);
+      onTestFinished(() => holdChain([]));
+
+      await hub.world.remove(Namespaces, { name: 'leaving' });
+      await orders.gone();
+      await orders.outcome('Retained');
+      await site.reaches('Retired', /^ProjectDeleting/);
+      expect([await orders.hasData(), await orders.record('fence')]).toEqual([true, { policy: 'Retain' }]);
+    },
+  );
 
   test('neither protection nor an unreachable cluster holds a terminating Project beyond the window', async () => {
     const site = await hub.active('closing');

@@ -86,7 +86,7 @@ export function health(hub: Hub) {
     restore();
   });
 
-  test('a profile edit reaches the plane, and a failing egress probe takes it out of service', async () => {
+  test('a profile edit reaches the plane: a failing egress probe takes it out of service, and qualifiedFamilies does not', async () => {
     const storageClasses = [{ name: 'standard', planeStorageBudget: '256Gi', expansion: true }];
     // The tenant's API server answers too, but its certificate is not one that the runner may trust for egress.
     await profile({
@@ -95,24 +95,29 @@ export function health(hub: Hub) {
     });
     await fails('EgressReady', /^False ProbeFailed: https:\S+: self-signed certificate/, false);
     expect((await site.plane()).spec.storageBudgets).toEqual([{ storageClass: 'standard', budget: '256Gi' }]);
-    await profile({ defaultEgressProbeURLs: [hub.stack.objectStore?.endpoint] });
-    await site.shows('EgressReady', /^True .*1 of 1/);
+    await profile({
+      defaultEgressProbeURLs: [hub.stack.objectStore?.endpoint],
+      qualifiedFamilies: ['valkey'],
+    });
+    const { spec, status } = await site.shows('EgressReady', /^True .*1 of 1/);
+    expect([...spec.families, status.ready]).toEqual(['postgresql', true]);
   });
 
-  test('an unreachable object store, or two of them, withdraws projectObjectStore alone', async () => {
+  test('an unreachable or untrusted object store, or two of them, withdraws projectObjectStore alone', async () => {
     const { spec } = await hub.world.get(Plans, { name: 'postgresql-tenant' });
     const backup = { ...spec.backup, objectStoreEndpoint: `https://127.0.0.1:${closedPort}` };
     const annotations = { 'services.kube-dc.com/postgresql-monitoring': 'none' };
     await hub.world.make(Plans, { metadata: { name: 'second', annotations }, spec: { ...spec, backup } });
-    expect(
-      (await fails('ObjectStoreReachable', /^False ObjectStoreEndpointsConflict/, true)).capabilities,
-    ).toEqual(['volumeExpansion']);
+    const withdrawn = async (why: RegExp) =>
+      expect((await fails('ObjectStoreReachable', why, true)).capabilities).toEqual(['volumeExpansion']);
+    await withdrawn(/^False ObjectStoreEndpointsConflict/);
     const disable = (disabled: boolean) =>
       hub.world.edit(Plans, { name: 'postgresql-tenant' }, (plan) => (plan.spec.disabled = disabled));
     await disable(true);
-    expect(
-      (await fails('ObjectStoreReachable', /^False ProbeFailed: .*ECONNREFUSED/, true)).capabilities,
-    ).toEqual(['volumeExpansion']);
+    await withdrawn(/^False ProbeFailed: .*ECONNREFUSED/);
+    const untrusted = { ...backup, objectStoreEndpoint: site.link.access.server };
+    await hub.world.edit(Plans, { name: 'second' }, (plan) => (plan.spec.backup = untrusted));
+    await withdrawn(/^False ProbeFailed: .*self-signed certificate/);
     await Promise.all([disable(false), hub.world.remove(Plans, { name: 'second' })]);
     expect((await healthy()).status.capabilities).toContain('projectObjectStore');
   });
@@ -127,6 +132,8 @@ export function health(hub: Hub) {
     await site.shows('CapacityInventoryReady', /^True .*Ready workers: 1, with 16 CPU/);
     await profile({ minWorkerCPU: '9' });
     await fails('WorkerShapeQualified', /^False WorkersTooSmall: .*8250m CPU where 9 is needed/, false);
+    await profile({ minWorkerCPU: 2, minWorkerMemory: '33Gi' });
+    await fails('WorkerShapeQualified', /allocate 33280Mi of memory where 33Gi is needed$/, false);
     await hub.tenant.world.edit(
       Nodes,
       { name: 'tiny' },
@@ -134,7 +141,10 @@ export function health(hub: Hub) {
       'status',
     );
     await site.shows('CapacityInventoryReady', /Ready workers: 2, with 16.5 CPU/);
-    await Promise.all([hub.tenant.world.remove(Nodes, { name: 'tiny' }), profile({ minWorkerCPU: 2 })]);
+    await Promise.all([
+      hub.tenant.world.remove(Nodes, { name: 'tiny' }),
+      profile({ minWorkerMemory: '4Gi' }),
+    ]);
     await healthy();
   });
 

@@ -61,6 +61,7 @@ export function lifecycle(hub: Hub, test: (name: string, run: () => Promise<void
     });
     expect((await hub.world.get(CapiClusters, site.ref)).metadata.labels[FAMILY_LABEL]).toBe('enabled');
     expect(await site.installed()).toEqual(['1', '1', '1']);
+    expect(await site.writers()).toEqual(['test']);
   });
 
   test('a withdrawal starts a real 72-hour timer, and only a new grant reinstates, at the same generation', async () => {
@@ -130,6 +131,7 @@ export function lifecycle(hub: Hub, test: (name: string, run: () => Promise<void
     await site.grant('second');
     expect(await site.reaches('Active')).toMatchObject({ generation: 2, grantRef: { name: 'second' } });
     expect(await site.installed()).toEqual(['2', '2', '2']);
+    expect(await site.writers()).toEqual(['test']);
     expect(await site.grantIs('first', /^Consumed/)).toMatchObject({
       servedGeneration: 1,
       remoteRelease: { state: 'Released' },

@@ -7,7 +7,9 @@ import { KamajiControlPlanes } from '../../../src/api/services/kinds.js';
 import { kubeconfigText } from '../../../src/sandbox/kubeconfig.js';
 import { controlPlaneOf, kubeconfigSecretOf, makeChain } from '../../../src/sandbox/stand-ins/chain.js';
 import type { Hub } from '../../support/hub.js';
+import { Service } from '../../support/service.js';
 import { OPT_IN, secondsAgo } from '../../support/site.js';
+import { slowTest } from '../../support/tiers.js';
 import { until } from '../../support/world.js';
 
 export function outages(hub: Hub) {
@@ -42,6 +44,24 @@ export function outages(hub: Hub) {
 
     const verdict = await site.workflow.executeUpdate('declareLost', { args: ['no way to reach it'] });
     expect(verdict).toMatchObject({ accepted: true, phase: 'PlaneLost' });
+  });
+
+  slowTest('a stalled retirement ends by itself when the cluster returns', async () => {
+    const site = await hub.active('resumed');
+    const orders = new Service(hub, { namespace: 'resumed', name: 'orders' });
+    await orders.create({ planRef: { name: 'postgresql-tenant' } });
+    await orders.ready();
+    const reconnect = site.cutOff();
+    await site.revoke();
+    await site.expire();
+    await site.reaches('RetiringHeld');
+    await site.backdate(({ retirement }) => (retirement.since = secondsAgo(24 * 3600)));
+    await site.reaches('RetiringHeld', /^RetirementStalled/);
+
+    reconnect();
+    await site.reaches('Retired', /^GraceExpired/);
+    await site.release('Released');
+    expect([(await orders.disposition()).status.outcome, await orders.hasData()]).toEqual(['Retained', true]);
   });
 
   test("generation 2 supersedes generation 1's release, and a late removal leaves its objects", async () => {

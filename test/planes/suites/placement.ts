@@ -35,6 +35,13 @@ export function placement(hub: Hub) {
       bootstrap: { initdb: { database: 'orders', owner: 'orders' } },
     });
     expect(await orders.disposition()).toMatchObject({
+      metadata: {
+        labels: {
+          'services.kube-dc.com/project': 'acme',
+          'services.kube-dc.com/service': 'orders',
+          'services.kube-dc.com/placement': (await orders.deployment()).metadata.name,
+        },
+      },
       spec: {
         project: 'acme',
         dataPlane: site.name,

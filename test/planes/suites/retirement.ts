@@ -1,7 +1,12 @@
 /** What still works once a plane has retired and its remote release has finished. */
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ConfigMaps, Events, Namespaces } from '../../../src/api/kinds.js';
-import { PostgresClusters, ServiceBackups } from '../../../src/api/services/kinds.js';
+import {
+  PostgresBackups,
+  PostgresClusters,
+  PostgresSchedules,
+  ServiceBackups,
+} from '../../../src/api/services/kinds.js';
 import type { Hub } from '../../support/hub.js';
 import { backupsOf, makeBucket, Operation, restoreOf } from '../../support/operation.js';
 import { Service } from '../../support/service.js';
@@ -67,11 +72,25 @@ export function retirement(hub: Hub) {
 
     await site.revoke();
     await site.reaches('Revoking');
+    // Through the grace the schedule stays, and what it starts is taken and recorded.
+    const schedule = { namespace: unfenced.namespace, name: 'scheduled' };
+    await hub.tenant.world.make(PostgresBackups, {
+      metadata: { ...schedule, name: 'scheduled-1', labels: { 'cnpg.io/scheduled-backup': schedule.name } },
+      spec: { cluster: { name: 'unfenced' } },
+    });
     const late = await ask(unfenced, 'late', { type: 'Backup' });
     await late.shows(/^Pending DataPlaneRevoking/);
     await doomed.change({ deletionPolicy: 'SnapshotAndDelete' });
     await doomed.delete();
     await doomed.shows('Ready', /^Deleting DeletionBlocked/);
+    await unfenced.workflow.signal('changed');
+    await until(
+      'the scheduled backup',
+      () => backupsOf(hub.world, unfenced),
+      (all) =>
+        all.some(({ spec, status }) => spec.origin === 'Scheduled' && status?.backup.phase === 'Completed'),
+    );
+    expect(await hub.tenant.world.get(PostgresSchedules, schedule)).toBeDefined();
 
     // Only the release of a namespace reads a fence.
     const readable = site.link.intercept(

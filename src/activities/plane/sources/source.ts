@@ -1,6 +1,12 @@
 import type { SourceRef } from '../../../api/services/plane.js';
 import type { Binding } from '../../../api/services/shared.js';
-import type { Chain, ClusterFacts, Delivery, SourceFacts, Unreadable } from '../../../domain/plane/observation.js';
+import type {
+  Chain,
+  ClusterFacts,
+  Delivery,
+  SourceFacts,
+  Unreadable,
+} from '../../../domain/plane/observation.js';
 import { objectRef, sourceFacts, sourceType } from '../../../domain/plane/sources.js';
 import { messageOf, plain } from '../../../domain/text.js';
 import type { Kube } from '../../../kube/client.js';
