@@ -196,6 +196,8 @@ function addTenantActions(program: Command, run: Run): void {
       .description(description)
       .argument('<name>', 'the Tenant')
       .addOption(timeout())
+      // These never ask, and take it so that a script can pass it to every action.
+      .addOption(yes().hideHelp())
       .addHelpText('after', examples(`tenure tenant ${name} ${example}`));
 
   action('kubeconfig', "print a tenant's kubeconfig, once it has one", 'demo --file demo.kubeconfig')

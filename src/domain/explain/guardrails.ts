@@ -33,7 +33,14 @@ function onDeletion({ deletionHeld, ref }: LiveTenant): Addition {
   return {
     waitingFor: 'spec.deletionProtection to be false, since it has been deleted',
     goals: [{ title: 'To be torn down', rules: [rule('unprotected', 'it is not protected', 'it is')] }],
-    remedies: [unprotect('unprotected', ref, 'Its virtual cluster and its data are then deleted at once.')],
+    remedies: [
+      unprotect('unprotected', ref, 'Its virtual cluster and its data are then deleted at once.'),
+      {
+        rule: 'unprotected',
+        purpose: 'To keep it instead, first follow "Deletion protection" in docs/guardrails.md',
+        optional: true,
+      },
+    ],
   };
 }
 
