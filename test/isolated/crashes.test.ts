@@ -4,7 +4,7 @@ import { Namespaces, ResourceQuotas } from '../../src/api/kinds.js';
 import { census } from '../support/census.js';
 import { ownStack } from '../support/isolated.js';
 import { inside, namespaceOf, until } from '../support/world.js';
-import { ALL, variants } from '../support/tiers.js';
+import { variants } from '../support/tiers.js';
 
 const rig = ownStack({ expose: true, env: { TENURE_HELM_TIMEOUT: '15s', TENURE_HELM_CONCURRENCY: '8' } });
 const spec = { resources: { cpu: 4, memory: '8Gi' } };
@@ -91,7 +91,7 @@ describe('when Temporal is down', () => {
   test('tenants that are applied meanwhile all converge when it returns', async () => {
     const { world, stack } = rig;
     await stack.temporal.daemon.stop(0);
-    const names = Array.from({ length: ALL ? 100 : 12 }, (_, index) => `queued-${index}`);
+    const names = Array.from({ length: 12 }, (_, index) => `queued-${index}`);
     await Promise.all(names.map((name) => world.create(name)));
     await until(
       'the worker to be unready',

@@ -9,13 +9,15 @@ describe.runIf(ALL && upstream)('with a ListenerSet for each tenant', () => {
   const rig = ownStack({ expose: true, direct: true, values: { tenants: { apps: { listenerSets: true } } } });
 
   test(
-    '100 exposed tenants are Ready, each with its own hosts, and the Gateway is never written',
+    '100 exposed tenants that are applied while Temporal is down become Ready, each with its own hosts, and the Gateway is never written',
     { timeout: 1_200_000 },
     async () => {
       const { world } = rig;
       const gateway = await world.get(Gateways, atGateways('apps'));
       const names = Array.from({ length: 100 }, (_, index) => `many-${100 + index}`);
+      await rig.stack.temporal.daemon.stop(0);
       for (const name of names) await world.create(name);
+      await rig.stack.temporal.daemon.start();
       let ready: any[] = [];
       await until(
         '100 tenants to be Ready',
