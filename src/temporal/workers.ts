@@ -18,7 +18,10 @@ import type { TemporalSettings } from './connection.js';
 
 const BUNDLE = fileURLToPath(new URL('../workflow-bundle.js', import.meta.url));
 
-/** A cached workflow takes from 0.2 MB for a tenant to 1 MB for a plane, mostly in the SDK's core. One that is not cached is replayed when it wakes. */
+/**
+ * A cached workflow takes from 0.2 MB for a tenant to 1 MB for a plane, mostly in the SDK's core. One that is not
+ * cached is replayed when it wakes.
+ */
 const CACHED_WORKFLOWS = 150;
 
 /** Each plane and each unresolved disposition keeps one busy. */

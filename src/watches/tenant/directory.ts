@@ -20,7 +20,10 @@ interface Summary {
   timed: boolean;
   exempt: boolean;
   reason?: TenantReason;
-  /** `New` until Helm has installed it, and `Settled` while it is Ready or Sleeping for its present spec. `Deleted` until its status says so. */
+  /**
+   * `New` until Helm has installed it, `Settled` while it is Ready or Sleeping for its present spec, and `Deleted` until
+   * its status says so.
+   */
   stage: 'New' | 'Busy' | 'Settled' | 'Deleted';
 }
 
