@@ -56,10 +56,11 @@ export interface FamilyAdapter {
   /** Creates the least instance that the engine's operator should admit. The client is for dry runs. */
   rehearse(dryRun: Kube, namespace: string): Promise<unknown>;
   /**
-   * Makes the engine's resource say what the instance does, and leaves the rest of it alone. With `origin`, a new one
-   * starts from that backup, with the key in `INSTANCE_SECRET.restore`.
+   * Makes the engine's resource say what the instance does, and leaves the rest of it alone. Only with `first` is one
+   * created, so that an engine that was deleted never comes back empty. With an `origin` it starts from that backup, with
+   * the key in `INSTANCE_SECRET.restore`.
    */
-  apply(kube: Kube, home: Home, instance: Instance, origin?: Order<'Restore'>): Promise<void>;
+  apply(kube: Kube, home: Home, instance: Instance, first?: { origin?: Order<'Restore'> }): Promise<void>;
   /** The data of a binding's Secret; `undefined` until the engine's operator has made the credential. */
   credential(
     kube: Kube,

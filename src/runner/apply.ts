@@ -92,7 +92,7 @@ async function apply(book: Casebook, order: Order<'Revision'>, trust: Audience):
   const origin = restore?.type === 'Restore' && restore.revision <= revision ? restore : undefined;
   if (restoring && !origin) return book.note({ refusal: undefined, engine: AWAITING_BACKUP });
 
-  await adapter.apply(kube, home, instance, origin);
+  await adapter.apply(kube, home, instance, book.state.revision ? undefined : { origin });
   const before = book.state.revision === revision ? book.state.engine : undefined;
   const engine = engineStatus(await adapter.observe(kube, home), before);
   // Before it is called ready, so that a restore that has succeeded has left no credential.

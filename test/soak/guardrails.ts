@@ -1,5 +1,4 @@
 /** The soak's part for protection, sleep, expiry, exemptions and ListenerSets. */
-import { expect } from 'vitest';
 import { HTTPRoutes, Tenants } from '../../src/api/kinds.js';
 import { mergeValues } from '../../src/domain/values.js';
 import { hasStatus } from '../../src/kube/errors.js';
@@ -32,11 +31,13 @@ export function stirGuardrails(world: World, name: string, dice: Dice) {
       amend(world, name, ({ metadata }) => ({
         metadata: { annotations: { [EXEMPT]: String(metadata.annotations?.[EXEMPT] !== 'true') } },
       })),
-    // Its namespace may not be there yet, or be going.
-    () =>
-      world.kube
-        .put(HTTPRoutes, route)
-        .catch((error: unknown) => expect(hasStatus(error, 403, 404)).toBe(true)),
+    // Its namespace may be going.
+    async () => {
+      if (!(await world.tenant(name))?.status?.appsDomain) return;
+      await world.kube.put(HTTPRoutes, route).catch((error: unknown) => {
+        if (!hasStatus(error, 403, 404)) throw error;
+      });
+    },
   ])?.();
 }
 
@@ -51,6 +52,7 @@ export async function settleTenant(world: World, { metadata: { name }, spec }) {
   const asleep = Boolean(spec.sleep ?? spec.sleepSchedule);
   const { status } = await world.reaches(name, asleep ? 'Sleeping' : 'Ready');
   await untilEqual(`the pods of ${name}`, () => podNames(world, name), asleep ? [] : [`${name}-0`]);
+  if (!status.appsDomain) return true;
   const routes = async () =>
     (await world.kube.list(HTTPRoutes, { namespace: inside(name).namespace })).length;
   const copies = status.inventory.some(({ kind }) => kind === 'ListenerSet') ? 2 : 1;

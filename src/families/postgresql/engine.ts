@@ -48,16 +48,19 @@ export const postgresql: FamilyAdapter = {
       spec: { instances: 1, storage: { size: '1Gi' } },
     }),
 
-  apply: (kube, home, instance, origin) =>
+  apply: (kube, home, instance, first) =>
     retryingConflicts(async () => {
       const { labels } = home;
       const { database, owner } = instance;
       const [ref, spec] = [clusterRef(home), specOf(instance)];
-      const start = origin ? recoverySections(origin) : { bootstrap: { initdb: { database, owner } } };
       const existing = await kube.get(PostgresClusters, ref);
-      await (existing
-        ? kube.patch(PostgresClusters, existing, { metadata: { labels }, spec })
-        : kube.create(PostgresClusters, { metadata: { ...ref, labels }, spec: { ...spec, ...start } }));
+      if (existing) await kube.patch(PostgresClusters, existing, { metadata: { labels }, spec });
+      else if (first) {
+        const start = first.origin
+          ? recoverySections(first.origin)
+          : { bootstrap: { initdb: { database, owner } } };
+        await kube.create(PostgresClusters, { metadata: { ...ref, labels }, spec: { ...spec, ...start } });
+      }
     }),
 
   async credential(kube, place, endpoint) {

@@ -43,8 +43,8 @@ export function guardrails(rig: Rig) {
     );
 
     // Its 72 hours began before both restarts, and before the grace was shortened.
-    await world.settle('lasting');
-    expect((await world.tenant('lasting')).status.expiry).toEqual(expiry);
+    await world.change('lasting', { displayName: 'Looked at again' });
+    expect((await world.reaches('lasting', 'Sleeping')).status.expiry).toEqual(expiry);
     await expect
       .poll(() => scrape(env.TENURE_METRICS_ADDRESS))
       .toMatchObject({

@@ -8,6 +8,7 @@ import {
   PostgresSchedules,
   ServiceBackups,
 } from '../../../src/api/services/kinds.js';
+import { postgresql } from '../../../src/families/postgresql/engine.js';
 import type { Hub } from '../../support/hub.js';
 import { interruptions } from '../../support/interruptions.js';
 import { backupsOf, BUCKET_KEY, makeBucket, Operation, restoreOf } from '../../support/operation.js';
@@ -190,6 +191,9 @@ export function operations(hub: Hub) {
   test('with no engine a final backup fails, and with no namespace there is nothing left to back up', async () => {
     const copy = await new Service(hub, at('copy')).ready();
     await hub.tenant.world.remove(PostgresClusters, copy.engineRef);
+    // As a runner would that had just seen it there.
+    await postgresql.apply(hub.tenant.world.kube, { ...copy.engineRef, labels: {} }, {} as any);
+    expect(await copy.engine()).toBeUndefined();
     await copy.change({ deletionPolicy: 'SnapshotAndDelete' });
     await copy.delete();
     await copy.shows('Ready', /^Deleting DeletionBlocked: .*the instance has no engine/);
