@@ -28,10 +28,11 @@ export function watchGroup(
   const problems = () => watches.flatMap(({ problem }) => problem ?? []);
 
   async function startQueue(stop: AbortSignal): Promise<void> {
+    queue.start(stop);
     // Each first list wakes every workflow, since anything may have changed while no worker ran. Once is enough.
     const giveUpAt = Date.now() + FIRST_LISTS_PATIENCE_MS;
     while (problems().length > 0 && Date.now() < giveUpAt && !stop.aborted) await sleep(20);
-    queue.start(stop);
+    queue.release();
   }
 
   return {

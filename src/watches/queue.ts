@@ -12,6 +12,8 @@ export interface Recipients {
   deliver(key: string): Promise<void>;
   /** Nothing suggests that it has work to do, so a look that is only a precaution can wait. */
   isAtRest(key: string): boolean;
+  /** Its workflow has made nothing yet, so the first lists have no news for it. */
+  isNew?(key: string): boolean;
   /** Settles once its workflow has taken the wake-up up. */
   taken(key: string): Promise<void>;
 }
@@ -26,6 +28,8 @@ export interface Recipients {
 export class WakeUpQueue {
   readonly #waiting = new Set<string>();
   readonly #round = new Set<string>();
+  /** While the first lists come in, everything seems to be news, again and again. */
+  #gathered? = new Set<string>();
   #senders = 0;
   #isOnRound = false;
   #failures = 0;
@@ -38,24 +42,27 @@ export class WakeUpQueue {
 
   add(key: string): void {
     this.#round.delete(key);
-    this.#waiting.add(key);
+    (this.recipients.isNew?.(key) ? this.#waiting : (this.#gathered ?? this.#waiting)).add(key);
     this.#spawn();
   }
 
   /** A wake-up that goes to many at once, and concerns few of them. */
   addPrecaution(key: string): void {
     const canWait = this.recipients.isAtRest(key) && !this.#waiting.has(key);
-    (canWait ? this.#round : this.#waiting).add(key);
+    (this.#gathered ?? (canWait ? this.#round : this.#waiting)).add(key);
     this.#spawn();
   }
 
-  /** Until this is called, wake-ups only gather: while the first lists come in, everything seems to be news. */
+  /** Until `release`, it wakes only what is new. */
   start(stop: AbortSignal): void {
-    const gathered = [...this.#waiting];
-    this.#waiting.clear();
-    for (const key of gathered) this.addPrecaution(key);
     this.#stop = stop;
     this.#spawn();
+  }
+
+  release(): void {
+    const gathered = this.#gathered ?? [];
+    this.#gathered = undefined;
+    for (const key of gathered) this.addPrecaution(key);
   }
 
   async #goRound(stop: AbortSignal): Promise<void> {

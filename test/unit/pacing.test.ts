@@ -14,14 +14,17 @@ test('after a start, workflows at rest are woken one after another, and news goe
     {
       deliver: (key) => Promise.resolve(void delivered.push(key)),
       isAtRest: (key) => key !== 'failed',
+      isNew: (key) => key === 'new',
       taken: () => new Promise((resolve) => takers.push(resolve)),
     },
     pino({ enabled: false }),
   );
-  for (const key of ['a', 'b', 'c', 'failed']) queue.add(key);
+  for (const key of ['a', 'b', 'c', 'failed', 'new']) queue.add(key);
   const ending = new AbortController();
   onTestFinished(() => ending.abort());
   queue.start(ending.signal);
+  expect(delivered.splice(0)).toEqual(['new']);
+  queue.release();
   queue.add('c');
   await turn();
   expect(delivered).toEqual(['a', 'failed', 'c']);

@@ -76,6 +76,10 @@ export class TenantDirectory {
     return this.watch.get(name) !== undefined;
   }
 
+  isNew(name: string): boolean {
+    return this.watch.get(name)?.stage === 'New';
+  }
+
   isAtRest(name: string): boolean {
     return this.watch.get(name)?.stage === 'Settled';
   }

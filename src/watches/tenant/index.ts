@@ -33,6 +33,7 @@ export function tenantWatches(
   const queue = new WakeUpQueue(
     {
       deliver,
+      isNew: (name) => tenants.isNew(name),
       isAtRest: (name) => tenants.isAtRest(name),
       taken: (name) => starter.caughtUp(NAME.workflow.of(name)),
     },
