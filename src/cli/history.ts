@@ -2,7 +2,7 @@ import { NAME, pathOf } from '../api/names.js';
 import { Grants } from '../api/services/kinds.js';
 import { grantWorkflowId, planeWorkflowId, SERVICES_NAME } from '../api/services/names.js';
 import { parseSubject, planeUid, type Subject, type SubjectKind } from '../domain/explain/subject.js';
-import { timelineOf, type Entry } from '../domain/explain/timeline.js';
+import { offshootsOf, timelineOf, type Entry } from '../domain/explain/timeline.js';
 import { grantedSource } from '../domain/plane/sources.js';
 import { Refusal } from '../domain/refusal.js';
 import { findSource, refOf, sourcesIn } from './find.js';
@@ -53,10 +53,7 @@ export async function history(session: Session, words: string[], { runs }: { run
   const read = (workflowIds: Iterable<string>) =>
     Promise.all([...workflowIds].map((id) => temporal.history(id, runs)));
   const own = await read(ids);
-  const children = own.flatMap(({ happenings }) =>
-    happenings.flatMap((it) => (it.type === 'Child' ? it.childId : [])),
-  );
-  const histories = [...own, ...(await read(new Set(children)))];
+  const histories = [...own, ...(await read(offshootsOf(own.flatMap(({ happenings }) => happenings))))];
   const entries = timelineOf(histories.flatMap(({ happenings }) => happenings)).filter((it) =>
     concerns(subject, it),
   );

@@ -10,6 +10,7 @@ import { Helm } from '../helm/command.js';
 import { ChartPuller } from '../helm/puller.js';
 import { ReleaseRecords } from '../helm/records.js';
 import { Kube } from '../kube/client.js';
+import { Feeds } from '../kube/feed.js';
 import { fromKubeconfig, fromServiceAccount } from '../kube/own-credentials.js';
 import { ListenerWriter } from '../kube/listeners.js';
 import type { WatchContext } from '../kube/watch.js';
@@ -108,7 +109,7 @@ async function serve(settings: Settings, surroundings: Surroundings): Promise<vo
   const { clients, registrar, precedence } = await createClients(settings, surroundings, metrics);
   const link = new TemporalLink(() => parseSettings(process.env).temporal, log);
   const { starter } = link;
-  const context = { kube: clients.kube, log, periodMs: settings.watchPeriodMs };
+  const context = { kube: clients.kube, log, periodMs: settings.watchPeriodMs, feeds: new Feeds() };
   const groups = createWatches(settings, context, { starter, precedence }, metrics);
   const kubernetes = new Dependency('the Kubernetes API server', log);
   const temporal = new Dependency('Temporal', log);

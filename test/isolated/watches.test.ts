@@ -1,7 +1,10 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { expect, test } from 'vitest';
-import { ResourceQuotas } from '../../src/api/kinds.js';
+import { pino } from 'pino';
+import { expect, onTestFinished, test } from 'vitest';
+import { ConfigMaps, metadataOf, ResourceQuotas } from '../../src/api/kinds.js';
+import { Feeds } from '../../src/kube/feed.js';
+import { Watch } from '../../src/kube/watch.js';
 import { ownStack } from '../support/isolated.js';
 import { inside, until } from '../support/world.js';
 
@@ -142,6 +145,38 @@ test('a 429 with Retry-After, and a lost connection, are ridden out without a fa
     ),
   ).toHaveLength(4);
   expect((await world.events('throttled')).filter(({ type }) => type === 'Warning')).toEqual([]);
+});
+
+test('watches that share a feed each get what they ask for, and an object that one cannot read stops none', async () => {
+  const { kube } = rig.world;
+  const context = { kube, log: pino({ enabled: false }), periodMs: 60_000, feeds: new Feeds() };
+  const selection = { namespace: 'default', labelSelector: 'fed' };
+  const make = (name: string, json: string) =>
+    kube.create(ConfigMaps, {
+      metadata: { namespace: 'default', name, labels: { fed: '' } },
+      data: { json },
+    });
+  const watch = (kind, summarize) =>
+    new Watch(context, { kind, selection, summarize, onChange: () => undefined });
+  const stopping = new AbortController();
+  onTestFinished(() => stopping.abort());
+  const broken = await make('broken', '{');
+  await make('listed', '1');
+
+  const names = watch(metadataOf(ConfigMaps), (it) => it.metadata.name);
+  const numbers = watch(ConfigMaps, (it) => JSON.parse(it.data.json));
+  void names.run(stopping.signal);
+  await until('the list', () => !names.problem);
+  await make('watched', '2');
+  await expect.poll(() => numbers.summaries()).toEqual([1, 2]);
+  expect(names.summaries()).toEqual(['broken', 'listed', 'watched']);
+  expect(numbers.problem).toMatch(/^watch of configmaps: cannot read default\/broken: /);
+  await kube.delete(ConfigMaps, broken);
+  await expect.poll(() => numbers.problem).toBeUndefined();
+
+  const late = watch(ConfigMaps, (it) => it.metadata.name);
+  void late.run(stopping.signal);
+  await expect.poll(() => late.summaries()).toEqual(['listed', 'watched']);
 });
 
 test.skipIf(!existsSync('/proc/self/fd'))('a hundred reconnects leave no descriptor behind', async () => {

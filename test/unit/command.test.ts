@@ -6,7 +6,7 @@ import { exportable } from '../../src/domain/explain/export.js';
 import { dispositionRow, fleetOf, planeRow, tenantRow } from '../../src/domain/explain/fleet.js';
 import { leftoversIn } from '../../src/domain/explain/leftovers.js';
 import { parseName, parseSubject, planeUid } from '../../src/domain/explain/subject.js';
-import { timelineOf } from '../../src/domain/explain/timeline.js';
+import { offshootsOf, timelineOf } from '../../src/domain/explain/timeline.js';
 import { KubeError } from '../../src/kube/errors.js';
 import { kubeconfigText } from '../../src/sandbox/kubeconfig.js';
 import { at, HOUR, NOW, observation } from '../support/moments.js';
@@ -100,6 +100,29 @@ describe('a timeline', () => {
       ['Failed (Why): no', undefined],
       ['vCluster failed: no', 2],
     ]);
+  });
+
+  test("tells a grant's standing when it changes, and not at each write", () => {
+    const marks = (...phases: string[]) =>
+      activity('markGrants', {
+        input: [{}, phases.map((phase, at) => ({ name: `g${at}`, status: { phase } }))],
+      });
+    const entries = told(marks('Pending', 'Refused'), status, marks('Bound', 'Refused'), marks('Pending'));
+    expect(entries.map(({ text }) => text)).toEqual([
+      ...['Grant g0 is Pending', 'Grant g1 is Refused', 'Failed (Why): no'],
+      ...['Grant g0 is Bound', 'Grant g0 is Pending'],
+    ]);
+  });
+
+  test('follows a release that the sweep started before its parent could', () => {
+    const written = (registration) =>
+      activity('recordPlaneStatus', { input: [{ source: { uid: UID } }, { registration }] });
+    const happenings: any[] = [
+      { type: 'Child', childId: `release/dp-${UID}/g1` },
+      written({ generation: 2, remoteRelease: { state: 'Pending' } }),
+      written({ generation: 3 }),
+    ];
+    expect([...offshootsOf(happenings)]).toEqual([`release/dp-${UID}/g1`, `release/dp-${UID}/g2`]);
   });
 
   test('puts a note before its effects, and takes a payload of any shape', () => {

@@ -1,5 +1,6 @@
 /** From what a workflow did to what a person would tell of it. */
 import { CHANGED_SIGNAL } from '../../api/names.js';
+import { releaseWorkflowId } from '../../api/services/names.js';
 import { timestamp } from '../conditions.js';
 import { valueAt } from '../json.js';
 import { plain } from '../text.js';
@@ -166,6 +167,9 @@ function restates(entries: Entry[], { kind, text, workflowId }: Entry): boolean 
   if (kind === 'status') return last('status') === text;
   // Its end may be a second off.
   if (kind === 'wait') return last('wait', 'status')?.split(':')[0] === text.split(':')[0];
+  // A grant's status also changes in fields that are not told.
+  const [grant] = /^Grant \S+ is /.exec(text) ?? [];
+  if (grant) return entries.findLast((it) => it.text.startsWith(grant))?.text === text;
   return text.startsWith('resolve as') && entries.some((it) => it.text === text);
 }
 
@@ -194,3 +198,20 @@ export function timelineOf(happenings: Happening[]): Entry[] {
   }
   return entries;
 }
+
+/** The release that a write of a plane's status calls for. The sweep may start it before the plane's workflow does. */
+function releaseIn({ name, input: [seen, report] }: Activity): string[] {
+  const uid = textAt(seen, 'source.uid');
+  const generation = valueAt(report, 'registration.generation');
+  const isOwed = name === 'recordPlaneStatus' && valueAt(report, 'registration.remoteRelease') !== undefined;
+  return isOwed && uid && typeof generation === 'number' ? [releaseWorkflowId(uid, generation)] : [];
+}
+
+/** The other workflows that tell a part of the same story. */
+export const offshootsOf = (happenings: Happening[]): Set<string> =>
+  new Set(
+    happenings.flatMap((it) => {
+      if (it.type === 'Activity') return releaseIn(it);
+      return it.type === 'Child' ? it.childId : [];
+    }),
+  );

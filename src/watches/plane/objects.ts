@@ -71,16 +71,12 @@ export function chainWatches(context: WatchContext, planes: PlaneDirectory) {
     follow(TenantControlPlanes, (it) =>
       link(it, [it.status?.kubeconfig?.admin?.secretName, it.status?.controlPlaneEndpoint]),
     ),
-    follow(
-      metadataOf(Secrets),
-      ({ metadata: { namespace, name, ownerReferences, resourceVersion } }) => {
-        const owner = ownerReferences?.find(({ kind }) => kind === TenantControlPlanes.kind);
-        const tenant = NAME.kubeconfig.baseOf(name);
-        const concerns = owner ? using(owner.name) : tenant && named(tenant);
-        return concerns ? { facts: resourceVersion, wake: within(namespace, concerns) } : undefined;
-      },
-      { fieldSelector: 'type!=helm.sh/release.v1' },
-    ),
+    follow(metadataOf(Secrets), ({ metadata: { namespace, name, ownerReferences, resourceVersion } }) => {
+      const owner = ownerReferences?.find(({ kind }) => kind === TenantControlPlanes.kind);
+      const tenant = NAME.kubeconfig.baseOf(name);
+      const concerns = owner ? using(owner.name) : tenant && named(tenant);
+      return concerns ? { facts: resourceVersion, wake: within(namespace, concerns) } : undefined;
+    }),
   ];
   const collected = ({ source, hostNamespace }: Located) =>
     (hostNamespace ? namespaces.get(hostNamespace) : clusters.get(pathOf(source)))?.collected?.startsWith(

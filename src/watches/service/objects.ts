@@ -23,6 +23,7 @@ import { isRequired } from '../../domain/plane/fitness.js';
 import { projectOf, SOURCE_TYPES } from '../../domain/plane/sources.js';
 import { readLedger } from '../../domain/service/ledger.js';
 import { planeView } from '../../domain/service/placement.js';
+import { recordOf } from '../../helm/records.js';
 import { Watch, type WatchContext } from '../../kube/watch.js';
 import { follower } from '../follow.js';
 import { Grouped } from '../grouped.js';
@@ -123,7 +124,7 @@ function deploymentWatches(context: WatchContext, services: ServiceDirectory, hu
   return [
     deployments,
     follow(metadataOf(ConfigMaps), bucket, { fieldSelector: 'metadata.name!=kube-root-ca.crt' }),
-    follow(metadataOf(Secrets), bucket, { fieldSelector: 'type=Opaque' }),
+    follow(metadataOf(Secrets), (it) => (recordOf(it) ? undefined : bucket(it))),
   ];
 }
 

@@ -58,6 +58,7 @@ function isNews({ before, after }: Change<Tenant, Summary>): boolean {
 export class TenantDirectory {
   readonly watch: Watch<Tenant, Summary>;
   readonly #byNamespace = new Grouped<Summary>((it) => it.namespace);
+  readonly #byUid = new Grouped<Summary>((it) => it.uid);
 
   constructor(
     context: WatchContext,
@@ -100,8 +101,7 @@ export class TenantDirectory {
   }
 
   wakeTimed(uid: string | undefined): void {
-    const found = this.watch.summaries().find((it) => it.uid === uid);
-    if (found?.timed) this.#wake(found.name);
+    for (const { name, timed } of this.#byUid.get(uid ?? '')) if (timed) this.#wake(name);
   }
 
   /** Every tenant, or those that are held up for one of the reasons. */
@@ -114,6 +114,7 @@ export class TenantDirectory {
   #changed(change: Change<Tenant, Summary>): void {
     const { before, after } = change;
     this.#byNamespace.replace(before, after);
+    this.#byUid.replace(before, after);
     const name = (after ?? before)?.name;
     if (name && after?.stage !== 'New') this.pacer.arrived(name);
     if (name && isNews(change)) this.#wake(name);

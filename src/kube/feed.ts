@@ -1,0 +1,207 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { resourceName, type Kind } from '../api/kinds.js';
+import { pathOf } from '../api/names.js';
+import type { KubeObject } from '../api/objects.js';
+import { backoff } from '../domain/backoff.js';
+import { canonical } from '../domain/json.js';
+import { messageOf } from '../domain/text.js';
+import type { Kube, Selection } from './client.js';
+import { hasStatus, KubeError, UnservedError } from './errors.js';
+
+export interface FeedContext {
+  kube: Kube;
+  log: Logger;
+  /** The API server is asked to end each watch after this long, so a longer silence is a dead connection. */
+  periodMs: number;
+}
+
+export interface Subject<T extends KubeObject> {
+  kind: Kind<T>;
+  selection?: Selection;
+  /** The kind's CRD may be missing without that being a problem. */
+  optional?: boolean;
+  /** Keeps its objects in the client's mirror. */
+  mirrored?: boolean;
+}
+
+export interface Reader<T> {
+  put(path: string, object: T, justCreated: boolean): void;
+  drop(path: string): void;
+  /** A list has ended, and these are all that there is. */
+  keepOnly(paths: ReadonlySet<string>): void;
+  /** The feed has caught up for the first time, or after a failure. */
+  synced(): void;
+}
+
+const RETRY = { firstMs: 200, maxMs: 5_000 };
+const STALE_AFTER_PERIODS = 1.25;
+const DEAD_AFTER_PERIODS = 1.75;
+
+/** Follows one kind by list and watch, through any failure, for any number of readers. It keeps no object. */
+export class Feed<T extends KubeObject> {
+  readonly #readers: Reader<T>[] = [];
+  #subject: Subject<T>;
+  #running?: Promise<void>;
+  #version?: string;
+  #failure?: string = 'not listed yet';
+  #unserved = false;
+  #heardAt?: number;
+
+  constructor(
+    private readonly context: FeedContext,
+    subject: Subject<T>,
+  ) {
+    this.#subject = subject;
+  }
+
+  get hasStarted(): boolean {
+    return this.#running !== undefined;
+  }
+
+  /** Its kind has no CRD. */
+  get isUnserved(): boolean {
+    return this.#unserved;
+  }
+
+  /** Since the API server was last heard, or else since the start; `undefined` before that. */
+  get quietMs(): number | undefined {
+    return this.#heardAt && Date.now() - this.#heardAt;
+  }
+
+  /** Why its readers may be out of date. */
+  get problem(): string | undefined {
+    const { quietMs = 0 } = this;
+    const silent = quietMs > this.context.periodMs * STALE_AFTER_PERIODS;
+    return this.#failure ?? (silent ? `silent for ${Math.round(quietMs / 1000)} s` : undefined);
+  }
+
+  /** The feed brings as much as its most demanding reader asks for. */
+  add(reader: Reader<T>, { kind, optional, mirrored }: Subject<T>): void {
+    const before = this.#subject;
+    this.#subject = {
+      kind: kind.metadataOnly ? before.kind : kind,
+      selection: before.selection,
+      optional: optional && before.optional,
+      mirrored: mirrored === true || before.mirrored,
+    };
+    this.#readers.push(reader);
+  }
+
+  /** It runs once, until the first caller's `stop`. */
+  run(stop: AbortSignal): Promise<void> {
+    return (this.#running ??= this.#run(stop));
+  }
+
+  async #run(stop: AbortSignal): Promise<void> {
+    this.#heardAt = Date.now();
+    let failures = 0;
+    while (!stop.aborted) {
+      const started = Date.now();
+      try {
+        await this.#follow(this.#version ?? (await this.#list()), stop);
+      } catch (error) {
+        this.#fail(error, stop);
+      }
+      // Whatever ends at once is paced, with or without an error.
+      failures = Date.now() - started > this.context.periodMs / 2 ? 0 : failures + 1;
+      if (failures > 0) {
+        await sleep(backoff(failures, RETRY), undefined, { signal: stop }).catch(() => undefined);
+      }
+    }
+  }
+
+  async #list(): Promise<string> {
+    const { kube } = this.context;
+    const { kind, selection = {} } = this.#subject;
+    const listed = new Set<string>();
+    let version = '';
+    for await (const page of kube.pages(kind, selection)) {
+      version = page.metadata.resourceVersion;
+      kube.recent.forget(kind);
+      for (const object of page.items ?? []) listed.add(this.#put(object, false));
+    }
+    for (const reader of this.#readers) reader.keepOnly(listed);
+    return (this.#version = version);
+  }
+
+  async #follow(resourceVersion: string, stop: AbortSignal): Promise<void> {
+    const { kube, periodMs } = this.context;
+    const { kind, selection } = this.#subject;
+    const connection = new AbortController();
+    const close = () => {
+      connection.abort('the watch went silent');
+    };
+    const silence = setTimeout(close, periodMs * DEAD_AFTER_PERIODS);
+    stop.addEventListener('abort', close);
+    try {
+      stop.throwIfAborted();
+      const query = { ...selection, resourceVersion, timeoutSeconds: String(Math.ceil(periodMs / 1000)) };
+      const onOpen = this.#connected.bind(this);
+      for await (const { type, object } of kube.watch(kind, query, { signal: connection.signal, onOpen })) {
+        if (type === 'ERROR') throw new KubeError(object.message, object.code);
+        silence.refresh();
+        this.#heardAt = Date.now();
+        if (type !== 'BOOKMARK') kube.recent.forget(kind, object.metadata);
+        if (type === 'DELETED') this.#drop(object);
+        else if (type !== 'BOOKMARK') this.#put(object, type === 'ADDED');
+        this.#version = object.metadata.resourceVersion;
+      }
+    } finally {
+      clearTimeout(silence);
+      stop.removeEventListener('abort', close);
+    }
+  }
+
+  #put(object: T, justCreated: boolean): string {
+    const path = pathOf(object.metadata);
+    if (this.#subject.mirrored) this.context.kube.mirror.put(this.#subject.kind, object);
+    for (const reader of this.#readers) reader.put(path, object, justCreated);
+    return path;
+  }
+
+  #drop({ metadata }: T): void {
+    if (this.#subject.mirrored) this.context.kube.mirror.forget(this.#subject.kind, metadata);
+    for (const reader of this.#readers) reader.drop(pathOf(metadata));
+  }
+
+  #connected(): void {
+    this.#heardAt = Date.now();
+    if (this.#failure === undefined) return;
+    this.#failure = undefined;
+    this.#unserved = false;
+    this.context.log.debug({ resource: resourceName(this.#subject.kind) }, 'watching');
+    for (const reader of this.#readers) reader.synced();
+  }
+
+  #fail(error: unknown, stop: AbortSignal): void {
+    if (stop.aborted) return;
+    const { kind, mirrored, optional } = this.#subject;
+    if (mirrored) this.context.kube.mirror.forget(kind);
+    // After a lost connection the watch can go on where it was. After an answer that refuses it (410 when the
+    // version is too old, 504 when etcd was restored to an earlier one), only a list finds what was missed.
+    if (!hasStatus(error, 0, 429)) this.#version = undefined;
+    const cause = messageOf(error);
+    if (cause !== this.#failure) {
+      const routine = hasStatus(error, 410) || (error instanceof UnservedError && optional);
+      const level = routine ? 'info' : 'warn';
+      this.context.log[level]({ resource: resourceName(kind), cause }, 'watch interrupted; retrying');
+    }
+    this.#failure = cause;
+    this.#unserved = error instanceof UnservedError;
+  }
+}
+
+/** Gives readers of the same objects one feed, so that the API server sends them once. */
+export class Feeds {
+  readonly #feeds = new Map<string, Feed<KubeObject>>();
+
+  /** A feed that has started has nothing to tell a new reader of what it has listed, so that one gets another. */
+  of<T extends KubeObject>(context: FeedContext, subject: Subject<T>): Feed<T> {
+    const key = canonical([resourceName(subject.kind), subject.selection ?? {}]);
+    const known = this.#feeds.get(key);
+    const feed = known && !known.hasStarted ? known : new Feed<KubeObject>(context, subject);
+    this.#feeds.set(key, feed);
+    return feed as Feed<T>;
+  }
+}
