@@ -8,6 +8,7 @@ import type { Tenant } from '../src/api/tenant.js';
 import { statusFor } from '../src/domain/tenant/status.js';
 import type { Kube } from '../src/kube/client.js';
 import { packaged } from '../src/sandbox/paths.js';
+import { spread } from './figures.js';
 import { inSandbox } from './sandbox.js';
 
 const TENANTS = 1000;
@@ -47,8 +48,7 @@ async function time(label: string, args: string[], expected: RegExp, targetMs: n
     times.push(performance.now() - startedAt);
     if (!expected.test(all)) throw new Error(`${label} printed:\n${all}`);
   }
-  times.sort((a, b) => a - b);
-  const [median = 0, worst = 0] = [times[Math.floor(ROUNDS / 2)], times.at(-1)];
+  const { median, worst } = spread(times);
   console.log(
     `${label}: median ${median.toFixed(0)} ms, worst ${worst.toFixed(0)} ms; the target is ${targetMs} ms.`,
   );

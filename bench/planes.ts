@@ -13,6 +13,7 @@ import { fromAccess } from '../src/kube/credentials.js';
 import { LOOPBACK } from '../src/sandbox/ports.js';
 import type { Stack } from '../src/sandbox/sandbox.js';
 import { kubeconfigSecretOf } from '../src/sandbox/stand-ins/chain.js';
+import { spread } from './figures.js';
 import { inSandbox } from './sandbox.js';
 
 const ROUNDS = 5;
@@ -23,9 +24,9 @@ const SETTLE_MS = 65_000;
 const EXAMPLE = { namespace: 'acme', name: 'prod' };
 
 function print(what: string, samples: number[], targetMs: number): void {
-  const sorted = samples.toSorted((a, b) => a - b);
-  const cells = [sorted[Math.floor(sorted.length / 2)], sorted.at(-1), targetMs];
-  console.log(what.padEnd(34) + cells.map((ms = NaN) => ms.toFixed(0).padStart(8)).join(''));
+  const { median, worst } = spread(samples);
+  const cells = [median, worst, targetMs];
+  console.log(what.padEnd(34) + cells.map((ms) => ms.toFixed(0).padStart(8)).join(''));
 }
 
 async function remove(kube: Kube, kind: Kind, ref: Ref): Promise<void> {

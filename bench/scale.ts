@@ -12,8 +12,8 @@ import { freePort, LOOPBACK } from '../src/sandbox/ports.js';
 import type { Stack } from '../src/sandbox/sandbox.js';
 import { makeChain } from '../src/sandbox/stand-ins/chain.js';
 import { MODE_ANNOTATION } from '../src/sandbox/stand-ins/kubelet.js';
-import { figure, named, seconds } from './figures.js';
-import { applyTenants, POD_START_MS, provision } from './fleet.js';
+import { figure, named, seconds, spread } from './figures.js';
+import { POD_START_MS, provision } from './fleet.js';
 import { startHollowPlanes } from './hollow-planes.js';
 import { inSandbox } from './sandbox.js';
 import { Timeline } from './timeline.js';
@@ -140,13 +140,18 @@ async function idle({ stack, kube, metrics, tenants, planes, idleSeconds }: Benc
 
 async function restart(bench: Bench): Promise<void> {
   const { stack, kube, timeline, metrics, tenants } = bench;
-  await stack.worker.stop();
-  const served = await seconds(async () => {
-    stack.worker.launch();
-    await applyTenants(kube, ['newcomer']);
-    await timeline.of('newcomer');
-  });
-  figure("From a worker's start to a new tenant Ready, its pod's 3 s included", served, 's', 10);
+  const served: number[] = [];
+  for (const name of named('newcomer', SAMPLES)) {
+    await stack.worker.stop();
+    const serve = async () => {
+      stack.worker.launch();
+      await provision(kube, timeline, [name]);
+    };
+    served.push(await seconds(serve));
+  }
+  const { median, worst } = spread(served);
+  figure("From a worker's start to a new tenant Ready, its pod's 3 s included", median, 's', 10);
+  figure(`  worst of ${SAMPLES}`, worst, 's', 10);
   const round = await seconds(() => until(bench, async () => (await tenantLooks(metrics)) > tenants, 1000));
   figure('From then until it has looked at every tenant', round, 's');
   figure('Helm runs for the old tenants', (await helmRuns(metrics)) - 1, '', 0);

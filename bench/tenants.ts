@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Tenants } from '../src/api/kinds.js';
 import type { Kube } from '../src/kube/client.js';
 import { POD_START_MS } from './fleet.js';
+import { spread } from './figures.js';
 import { inSandbox } from './sandbox.js';
 import { Timeline } from './timeline.js';
 
@@ -51,8 +52,7 @@ async function measure(
     ] as const;
     console.log(cells.map(([value, width]) => value.toFixed(0).padStart(width)).join(''));
   }
-  added.sort((a, b) => a - b);
-  const [median = 0, worst = 0] = [added[Math.floor(count / 2)], added.at(-1)];
+  const { median, worst } = spread(added);
   console.log(
     `\nAdded: median ${median.toFixed(0)} ms, worst ${worst.toFixed(0)} ms; the target is ${TARGET_MS} ms.`,
   );

@@ -21,7 +21,7 @@ export interface Subject<T extends KubeObject> {
   selection?: Selection;
   /** The kind's CRD may be missing without that being a problem. */
   optional?: boolean;
-  /** Keeps its objects in the client's mirror. */
+  /** Keeps its objects in the client's mirror. Of two feeds that did so for one object, the slower would put an old version back. */
   mirrored?: boolean;
 }
 

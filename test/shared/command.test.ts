@@ -186,6 +186,9 @@ describe.concurrent('the tenure command', () => {
     await world.make(Namespaces, { metadata: { name: namespaceOf('successor-by-hand') } });
     await world.create('successor-by-hand');
     await world.fails('successor-by-hand', 'NamespaceFailed', /already exists/);
+    expect((await there.tenure('why', 'tenant/successor-by-hand')).stdout).toMatch(
+      /its Helm release is deployed[^]*it waits for the namespace/,
+    );
     expect(await there.unblock('tenant/successor-by-hand')).toMatchObject({
       command: expect.stringContaining('--context hub label --overwrite namespace'),
       notes: [expect.stringContaining('its next retry is not known')],

@@ -51,6 +51,12 @@ describe("a tenant's kubeconfig", () => {
     expect(readAccess(text({ server }), ['gateway.test:8443'], 'https://shop.ns:443').server).toBe(reached);
   });
 
+  test('of a virtual cluster whose namespace is a number is refused, unless it names an allowed host', () => {
+    const read = (server: string) => readAccess(text({ server }), ['gateway.test'], 'https://shop.2026:443');
+    expect(() => read('https://localhost:8443')).toThrow(/shop.2026:443 is no address, since its namespace/);
+    expect(read('https://gateway.test').server).toBe('https://gateway.test');
+  });
+
   test.for([
     [/sets exec/, text({}, { exec: { command: 'sh' } })],
     [

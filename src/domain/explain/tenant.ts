@@ -145,7 +145,9 @@ function readiness(seen: LiveTenant): Goal {
   const [next] = unsettled(seen);
   const rules = PARTS.map(({ name, reason }) => {
     const part = parts[name];
-    const fault = (name === next?.name ? failureOf(seen) : obstacle(part, reason)) ?? `it is ${part.state}`;
+    const unseen = part.state === 'Absent' && parts.namespace.state === 'Blocked';
+    const state = unseen ? 'it waits for the namespace' : `it is ${part.state}`;
+    const fault = (name === next?.name ? failureOf(seen) : obstacle(part, reason)) ?? state;
     return rule(name, PART_STATEMENTS[name], part.state !== 'InSync' && fault);
   });
   if (seen.timetable.sleep?.cause) {

@@ -35,7 +35,12 @@ function serverOf(text: string, hosts: string[], ownServer?: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   const allowed =
     url && (hosts.includes(url.hostname) || hosts.includes(`${url.hostname}:${url.port || '443'}`));
-  if (ownServer && !allowed) return ownServer;
+  if (ownServer && !allowed) {
+    if (URL.canParse(ownServer)) return ownServer;
+    throw new Refusal(
+      `names no host of SERVICES_ALLOWED_SERVER_HOSTS, and ${ownServer} is no address, since its namespace reads as a number`,
+    );
+  }
   if (url?.protocol !== 'https:' || url.href !== `${url.origin}/`) {
     throw new Refusal('must name an https:// server, with no path and no login');
   }

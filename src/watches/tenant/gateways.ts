@@ -1,7 +1,7 @@
 import { Gateways, metadataOf, Namespaces } from '../../api/kinds.js';
 import { NAME } from '../../api/names.js';
 import type { Gateway, NamespacedRef } from '../../api/objects.js';
-import { canonical, sameJson } from '../../domain/json.js';
+import { canonical } from '../../domain/json.js';
 import { apiGatewayFault, listenerOpinion } from '../../domain/tenant/gateway.js';
 import type { ApiExposure, AppsExposure, Platform } from '../../domain/tenant/platform.js';
 import { Watch, type WatchContext } from '../../kube/watch.js';
@@ -15,22 +15,16 @@ const only = ({ namespace, name }: NamespacedRef) => ({
 
 export function gatewayWatches(context: WatchContext, tenants: TenantDirectory, { api, apps }: Platform) {
   return [
-    ...(api ? [apiGatewayWatch(context, tenants, api, !sameJson(api.gateway, apps?.gateway))] : []),
+    ...(api ? [apiGatewayWatch(context, tenants, api)] : []),
     ...(apps ? [appsGatewayWatch(context, tenants, apps)] : []),
     ...(apps?.listenerSets ? [gatewayNamespaceWatch(context, tenants, apps)] : []),
   ];
 }
 
-/** Of two watches on one Gateway only one may be `mirrored`, or the slower would put an old version back. */
-function apiGatewayWatch(
-  context: WatchContext,
-  tenants: TenantDirectory,
-  api: ApiExposure,
-  mirrored: boolean,
-) {
+function apiGatewayWatch(context: WatchContext, tenants: TenantDirectory, api: ApiExposure) {
   return new Watch(context, {
     ...only(api.gateway),
-    mirrored,
+    mirrored: true,
     summarize: (gateway) => apiGatewayFault(api, gateway) ?? 'usable',
     onChange({ before, after }) {
       if (before !== after) tenants.wakeAll();

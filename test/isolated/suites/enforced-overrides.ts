@@ -6,6 +6,7 @@ import { Shell } from '../../support/command.js';
 import { examine, resettle } from '../../support/installation.js';
 import type { Rig } from '../../support/isolated.js';
 import { scrape } from '../../support/metrics.js';
+import { replicasOf } from '../../support/sleep.js';
 import { textIn, until, withEnv } from '../../support/world.js';
 
 const REFUSAL = /does not allow: controlPlane.statefulSet.env\. Remove that, or ask an operator/;
@@ -53,6 +54,16 @@ export function enforcedOverrides(rig: Rig) {
     ];
     expect(textIn(said)).not.toContain('hunter2');
     await counted(1, 0);
+  });
+
+  test('a refused tenant still sleeps and wakes, with no Helm run', async () => {
+    const { world } = rig;
+    for (const sleep of [true, false]) {
+      await world.change('veteran', { sleep });
+      await expect.poll(() => replicasOf(world, 'veteran')).toBe(sleep ? 0 : 1);
+      await world.fails('veteran', 'InvalidSpec', /rbac.role/);
+    }
+    expect(await world.revisions('veteran')).toEqual({ 1: 'deployed' });
   });
 
   test('Helm does not run for a new one until the command that `why` prints exempts it, which wakes it, as does the withdrawal', async () => {

@@ -2,10 +2,11 @@ import { expect, test } from 'vitest';
 import { Definitions, Namespaces, StatefulSets, Tenants } from '../../../src/api/kinds.js';
 import { timestamp } from '../../../src/domain/conditions.js';
 import { freePort } from '../../../src/sandbox/ports.js';
+import { untilServed } from '../../../src/sandbox/third-party.js';
 import { Shell } from '../../support/command.js';
 import type { Rig } from '../../support/isolated.js';
 import { scrape } from '../../support/metrics.js';
-import { nightAround, volumeOf, warningsOf } from '../../support/sleep.js';
+import { nightAround, replicasOf, volumeOf, warningsOf } from '../../support/sleep.js';
 import { inside, namespaceOf, readyOf, until } from '../../support/world.js';
 
 /** It ends by deleting the Tenant CRD. */
@@ -53,11 +54,28 @@ export function guardrails(rig: Rig) {
       });
   });
 
-  test('deleting the CRD leaves a protected tenant running and repaired, until the command that why gives', async () => {
+  test('a tenant stays awake while it cannot be told whether it serves as a plane', async () => {
+    const { world, proxy } = rig;
+    await world.provision('unsure');
+    const refusing = proxy.intercept(
+      ({ url }) => url.includes('/servicedataplanes/'),
+      (response) => response.writeHead(403).end(JSON.stringify({ kind: 'Status', message: 'forbidden' })),
+    );
+    await world.change('unsure', { sleep: true });
+    await world.reaches('unsure', 'Failed', /cannot tell whether it serves as a data plane: .*forbidden/);
+    expect(await replicasOf(world, 'unsure')).toBe(1);
+    refusing();
+    await world.reaches('unsure', 'Sleeping');
+  });
+
+  test('deleting the CRD leaves protected tenants running and repaired, to be ended as why says or kept as the docs say', async () => {
     const { world } = rig;
     await world.provision('precious', { deletionProtection: true });
+    await world.provision('kept', { deletionProtection: true });
     const volume = await volumeOf(world, 'precious');
     const crd = { name: 'tenants.kubespaces.io' };
+    const { spec: definition } = await world.get(Definitions, crd);
+    const kept = [await volumeOf(world, 'kept'), await world.incarnation('kept')];
     await world.remove(Definitions, crd);
     const held = await world.reaches(
       'precious',
@@ -80,12 +98,25 @@ export function guardrails(rig: Rig) {
     expect(await volumeOf(world, 'precious')).toBe(volume);
     await expect
       .poll(() => scrape(env.TENURE_METRICS_ADDRESS))
-      .toMatchObject({ 'tenure_held_tenants{from=teardown}': 1 });
+      .toMatchObject({ 'tenure_held_tenants{from=teardown}': 2 });
+
+    const label = (...labels: string[]) =>
+      world.run('kubectl', ['label', 'namespace', namespaceOf('kept'), ...labels]);
+    await label('kubespaces.io/tenant-', 'kubespaces.io/tenant-uid-');
+    await world.change('kept', { deletionProtection: false });
 
     await new Shell(world).unblock('tenant/precious');
     await expect
       .poll(() => world.kube.ifDefined(Tenants, world.kube.list(Tenants)).then((it) => it ?? []))
       .toEqual([]);
     expect(await world.get(Namespaces, { name: namespaceOf('precious') })).toBeUndefined();
+
+    await expect.poll(() => world.get(Definitions, crd)).toBeUndefined();
+    await world.make(Definitions, { metadata: crd, spec: definition });
+    await untilServed(world.kube, Tenants);
+    await world.create('kept', { deletionProtection: true });
+    await label('kubespaces.io/tenant=kept');
+    await world.reaches('kept', 'Ready');
+    expect([await volumeOf(world, 'kept'), await world.incarnation('kept')]).toEqual(kept);
   });
 }

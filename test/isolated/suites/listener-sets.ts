@@ -194,9 +194,24 @@ export function listenerSets(rig: Rig) {
     await world.run('kubectl', remedies?.[0]?.command?.slice(1) ?? []);
   });
 
-  test('switching the mode off puts the listener back, and leaves no ListenerSet and no copy', async () => {
+  test('switching the mode off puts the listener back once there is room, and leaves no ListenerSet and no copy', async () => {
     const { world } = rig;
+    const isFiller = ({ name }) => name.startsWith('filler-');
+    await world.edit(Gateways, atGateways('apps'), ({ spec: { listeners } }) => {
+      for (let n = listeners.length; n < 64; n++) {
+        listeners.push({ name: `filler-${n}`, protocol: 'HTTP', port: 8000 + n });
+      }
+    });
     await resettle(rig, { TENURE_APPS_LISTENER_SETS: 'false' });
+    await world.fails('shop', 'AppsNetworkingFailed', /64/);
+    expect((await world.get(ListenerSets, SET)).spec.listeners).toEqual([listener]);
+    expect(await routes()).toContain(COPY.name);
+
+    await world.edit(
+      Gateways,
+      atGateways('apps'),
+      ({ spec }) => (spec.listeners = spec.listeners.filter((it) => !isFiller(it))),
+    );
     await readyWith('Listener');
     expect(await onGateway()).toEqual(listener);
     expect(await world.kube.list(ListenerSets)).toEqual([]);
