@@ -6,12 +6,13 @@ import { metadataOf, Secrets } from '../src/api/kinds.js';
 import { STAND_IN_CHART } from '../src/sandbox/operator.js';
 import type { Stack } from '../src/sandbox/sandbox.js';
 import { isWrite, startProxy } from '../test/support/proxy.js';
-import { figure, named, seconds } from './figures.js';
+import { figure, named, seconds, spread } from './figures.js';
 import { POD_START_MS, provision } from './fleet.js';
 import { inSandbox } from './sandbox.js';
 import { Timeline } from './timeline.js';
 
 const BURST = 50;
+const ROUNDS = 5;
 const COUNTED = 10;
 
 async function bareLoop({ bin, cluster }: Stack, timeline: Timeline, chart: string): Promise<void> {
@@ -62,7 +63,7 @@ export const benchRequests = (chart: string | undefined): Promise<void> =>
   );
 
 /** Each gets a sandbox of its own, so that neither works beside what the other has left. */
-export async function benchBurst(chart: string | undefined): Promise<void> {
+async function race(chart: string | undefined) {
   const took = { bare: 0, tenure: 0 };
   await inSandbox({ ...options(chart), withoutWorker: true }, async (stack, stop) => {
     const timeline = new Timeline(stack.cluster.kube, stop);
@@ -72,7 +73,19 @@ export async function benchBurst(chart: string | undefined): Promise<void> {
     const timeline = new Timeline(kube, stop);
     took.tenure = await seconds(() => provision(kube, timeline, named('burst', BURST)));
   });
-  figure(`${BURST} releases by a bare loop of Helm, to all pods ready`, took.bare, 's');
-  figure(`${BURST} exposed tenants, to all Ready`, took.tenure, 's');
-  figure('  against the bare loop', took.tenure / took.bare, 'times', 1.25);
+  return took;
+}
+
+/** In rounds, since a shared machine's speed drifts by as much as the two differ. */
+export async function benchBurst(chart: string | undefined): Promise<void> {
+  const rounds = [];
+  while (rounds.length < ROUNDS) rounds.push(await race(chart));
+  const bare = spread(rounds.map((it) => it.bare));
+  const tenure = spread(rounds.map((it) => it.tenure));
+  const ratio = spread(rounds.map((it) => it.tenure / it.bare));
+  console.log(`Medians of ${ROUNDS} rounds:`);
+  figure(`${BURST} releases by a bare loop of Helm, to all pods ready`, bare.median, 's');
+  figure(`${BURST} exposed tenants, to all Ready`, tenure.median, 's');
+  figure("  against that round's bare loop", ratio.median, 'times', 1.25);
+  figure('  worst', ratio.worst, 'times', 1.25);
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { WorkflowHandle } from '@temporalio/client';
 import { makeBucket, Operation, restoreOf } from './operation.js';
+import { renew } from './renew.js';
 import { makePlan, Service } from './service.js';
 import { secondsAgo, Site } from './site.js';
 import type { TenantCluster } from './tenant-cluster.js';
@@ -45,7 +46,7 @@ export async function playPlanes(world: World, tenant: TenantCluster, save: Save
   const operate = async (name: string, spec, pattern = /^Succeeded/) => {
     const status = await (await Operation.create(world, orders.ref, name, spec)).shows(pattern);
     const workflow = world.temporal.workflow.getHandle(`operation/acme/${name}`);
-    if (status.completedAt) await workflow.result();
+    await (status.completedAt ? workflow.result() : renew(workflow));
     await save(`operation-${name}`, workflow);
     return status;
   };
@@ -54,7 +55,9 @@ export async function playPlanes(world: World, tenant: TenantCluster, save: Save
   const { backupRef } = await operate('backup', { type: 'Backup' });
   await operate('expansion', { type: 'ExpandStorage', parameters: { size: '2Gi' } });
   await operate('restore', restoreOf(backupRef, 'copy'));
-  await save('backups-retaining', world.temporal.workflow.getHandle('backups/acme'));
+  const retention = world.temporal.workflow.getHandle('backups/acme');
+  await renew(retention);
+  await save('backups-retaining', retention);
   const copy = await new Service({ world, tenant }, { namespace: 'acme', name: 'copy' }).ready();
   await copy.change({ deletionPolicy: 'SnapshotAndDelete' });
   await copy.delete();
@@ -83,6 +86,7 @@ export async function playPlanes(world: World, tenant: TenantCluster, save: Save
   await site.workflow.signal('declareLost', 'it does not answer');
   await site.release('Pending', ({ lastError }) => lastError);
   await site.timer('Retention');
+  for (const it of [site.releaseWorkflow(), workflowOf(orders), orders.dispositionWorkflow]) await renew(it);
   reconnect();
   await site.releaseWorkflow().result();
   await save('release-retried', site.releaseWorkflow());

@@ -1,5 +1,6 @@
 import { ConfigMaps, ResourceQuotas, Tenants } from '../../src/api/kinds.js';
 import type { Proxy } from './proxy.js';
+import { renew } from './renew.js';
 import { makePod, nightAround } from './sleep.js';
 import { inside, until, withEnv, withPod, withPodMode, type World } from './world.js';
 
@@ -30,6 +31,7 @@ export const tenantScenarios = (
       () => world.revisions(name),
       (revisions) => revisions[3] === 'failed',
     );
+    await renew(world.workflow(name));
     await world.settle(name);
   },
   async sleeping(name) {

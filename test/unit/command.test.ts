@@ -102,16 +102,21 @@ describe('a timeline', () => {
     ]);
   });
 
-  test("tells a grant's standing when it changes, and not at each write", () => {
-    const marks = (...phases: string[]) =>
-      activity('markGrants', {
-        input: [{}, phases.map((phase, at) => ({ name: `g${at}`, status: { phase } }))],
-      });
-    const entries = told(marks('Pending', 'Refused'), status, marks('Bound', 'Refused'), marks('Pending'));
-    expect(entries.map(({ text }) => text)).toEqual([
-      ...['Grant g0 is Pending', 'Grant g1 is Refused', 'Failed (Why): no'],
-      ...['Grant g0 is Bound', 'Grant g0 is Pending'],
-    ]);
+  test("tells a grant's standing when it changes, and that of a namesake too", () => {
+    const mark = (uid: string, phase: string) =>
+      activity('markGrants', { input: [{}, [{ name: 'prod', uid, status: { phase } }]] });
+    const entries = told(
+      mark('a', 'Pending'),
+      mark('a', 'Bound'),
+      status,
+      mark('a', 'Bound'),
+      mark('b', 'Bound'),
+    );
+    expect(entries.map(({ text, repeats }) => [text, repeats])).toEqual(
+      ['Grant prod is Pending', 'Grant prod is Bound', 'Failed (Why): no', 'Grant prod is Bound'].map(
+        (it) => [it, undefined],
+      ),
+    );
   });
 
   test('follows a release that the sweep started before its parent could', () => {

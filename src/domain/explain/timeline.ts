@@ -38,7 +38,10 @@ export interface Note {
   at: number;
 }
 
-type Told = Pick<Entry, 'kind' | 'text' | 'actor'>;
+interface Told extends Pick<Entry, 'kind' | 'text' | 'actor'> {
+  /** The UID of a grant. Its status also changes in fields that are not told, and another may take its name. */
+  grant?: string;
+}
 type Activity = Extract<Happening, { type: 'Activity' }>;
 
 function textAt(root: unknown, path: string): string | undefined {
@@ -80,6 +83,7 @@ const TELLERS: Record<string, (activity: Activity) => Told[]> = {
   markGrants: ({ input: [, marks] }) =>
     listAt(marks).map((mark) => ({
       kind: 'step',
+      grant: textAt(mark, 'uid'),
       text: `Grant ${textAt(mark, 'name') ?? ''} is ${standing(textAt(mark, 'status.phase'), valueAt(mark, 'status'))[0]?.text ?? ''}`,
     })),
   recordAction: ({ input: [, action] }) => [acted(textAt(action, 'type'), action)],
@@ -167,9 +171,6 @@ function restates(entries: Entry[], { kind, text, workflowId }: Entry): boolean 
   if (kind === 'status') return last('status') === text;
   // Its end may be a second off.
   if (kind === 'wait') return last('wait', 'status')?.split(':')[0] === text.split(':')[0];
-  // A grant's status also changes in fields that are not told.
-  const [grant] = /^Grant \S+ is /.exec(text) ?? [];
-  if (grant) return entries.findLast((it) => it.text.startsWith(grant))?.text === text;
   return text.startsWith('resolve as') && entries.some((it) => it.text === text);
 }
 
@@ -185,8 +186,11 @@ function backdated(happening: Happening): Happening {
 
 export function timelineOf(happenings: Happening[]): Entry[] {
   const entries: Entry[] = [];
+  const standings = new Map<string, string>();
   for (const happening of happenings.map(backdated).sort((a, b) => a.at - b.at)) {
-    for (const told of tell(happening)) {
+    for (const { grant, ...told } of tell(happening)) {
+      if (grant && standings.get(grant) === told.text) continue;
+      if (grant) standings.set(grant, told.text);
       const entry = { at: timestamp(happening.at), workflowId: happening.workflowId, ...told };
       if (restates(entries, entry)) continue;
       const recent = entries.slice(-CYCLE);
