@@ -76,7 +76,7 @@ async function race(chart: string | undefined) {
   return took;
 }
 
-/** In rounds, since a shared machine's speed drifts by as much as the two differ. */
+/** In rounds, since on a shared machine one differs from the next by 10% or more. */
 export async function benchBurst(chart: string | undefined): Promise<void> {
   const rounds = [];
   while (rounds.length < ROUNDS) rounds.push(await race(chart));
