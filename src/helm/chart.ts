@@ -1,7 +1,7 @@
 /** One chart on disk. */
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
@@ -15,21 +15,33 @@ export interface Chart {
   check?: ValuesCheck;
 }
 
+const SCHEMA = 'values.schema.json';
+
 const manifest = z.object({ version: z.coerce.string() });
 
 export async function readChart(path: string): Promise<Chart> {
   const read = (name: string) => readFile(join(path, name), 'utf8');
   const { version } = manifest.parse(parse(await read('Chart.yaml')));
   // With subcharts, what Helm validates is more than this chart's values and the overrides.
-  if (!existsSync(join(path, 'values.schema.json')) || existsSync(join(path, 'charts'))) {
+  if (!existsSync(join(path, SCHEMA)) || existsSync(join(path, 'charts'))) {
     return { path, version };
   }
   const defaults: unknown = parse(await read('values.yaml').catch(() => ''), { logLevel: 'error' });
   return {
     path,
     version,
-    check: compileValuesCheck(await read('values.schema.json'), isMap(defaults) ? defaults : {}),
+    check: compileValuesCheck(await read(SCHEMA), isMap(defaults) ? defaults : {}),
   };
+}
+
+/**
+ * Reads a copy that is Tenure's own, and drops a schema that Helm will not use. Helm would compress it into the record
+ * of every revision, twice an install, and vCluster's is half of its chart.
+ */
+export async function readOwnCopy(path: string): Promise<Chart> {
+  const chart = await readChart(path);
+  if (chart.check) await rm(join(path, SCHEMA));
+  return chart;
 }
 
 export async function contentDigest(folder: string): Promise<string> {

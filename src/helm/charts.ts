@@ -1,11 +1,11 @@
 /** Where the vCluster chart comes from. */
-import { mkdtemp, stat } from 'node:fs/promises';
+import { access, cp, mkdtemp, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import satisfies from 'semver/functions/satisfies.js';
 import { extract } from 'tar';
 import { Refusal } from '../domain/refusal.js';
 import { messageOf } from '../domain/text.js';
-import { contentDigest, digestOf, readChart, type Chart } from './chart.js';
+import { contentDigest, digestOf, readOwnCopy, type Chart } from './chart.js';
 import { HelmError } from './command.js';
 import { withoutLogin, type ChartPuller } from './puller.js';
 
@@ -43,18 +43,24 @@ export async function openCharts(
   }
 }
 
+async function copyChart(location: string, folder: string): Promise<void> {
+  if ((await stat(location)).isFile()) return extract({ file: location, cwd: folder, strip: 1 });
+  // A folder that was named by mistake may be huge.
+  await access(join(location, 'Chart.yaml'));
+  // A mounted ConfigMap is made of links.
+  await cp(location, folder, { recursive: true, dereference: true });
+}
+
 /** A local chart stands for the default version, whichever version it gives itself. */
 async function localCharts(location: string, defaultVersion: string, scratch: string): Promise<Charts> {
-  let path = location;
-  if ((await stat(location)).isFile()) {
-    path = await mkdtemp(join(scratch, 'chart-'));
-    await extract({ file: location, cwd: path, strip: 1 });
-  }
-  const chart = await readChart(path);
+  const path = await mkdtemp(join(scratch, 'chart-'));
+  await copyChart(location, path);
+  const id = await contentDigest(path);
+  const chart = await readOwnCopy(path);
   const serves = (version = defaultVersion) =>
     version === defaultVersion || [chart.version, defaultVersion].some((it) => satisfies(it, version));
   return {
-    id: await contentDigest(path),
+    id,
     resolve: (version) => (version === undefined || serves(version) ? chart.version : version),
     load: (version) =>
       serves(version)

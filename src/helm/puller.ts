@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { canonical } from '../domain/json.js';
 import { Refusal } from '../domain/refusal.js';
-import { readChart, type Chart } from './chart.js';
+import { readOwnCopy, type Chart } from './chart.js';
 import { HelmError, type Helm, type RunOptions } from './command.js';
 import { loginFor } from './logins.js';
 
@@ -72,7 +72,7 @@ export class ChartPuller {
       const flags = [`--version=${address.version}`, '--untar', `--untardir=${folder}`];
       await this.helm.run(['pull', ...flags, ...(await this.#locate(address, options))], options);
       const [name = ''] = await readdir(folder);
-      return await readChart(join(folder, name));
+      return await readOwnCopy(join(folder, name));
     } catch (error) {
       await rm(folder, { recursive: true, force: true });
       throw error instanceof HelmError ? new HelmError(withoutLogin(error.message)) : error;

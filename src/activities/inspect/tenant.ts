@@ -22,7 +22,7 @@ export interface TenantInspection {
   kube: Kube;
   platform: Platform;
   charts: ChartSettings;
-  /** An empty folder, for a chart that is an archive. */
+  /** An empty folder, for a copy of a local chart. */
   scratch: string;
 }
 
