@@ -1,5 +1,5 @@
 /** Where the vCluster chart comes from. */
-import { access, cp, mkdtemp, stat } from 'node:fs/promises';
+import { access, chmod, cp, mkdtemp, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import satisfies from 'semver/functions/satisfies.js';
 import { extract } from 'tar';
@@ -49,6 +49,8 @@ async function copyChart(location: string, folder: string): Promise<void> {
   await access(join(location, 'Chart.yaml'));
   // A mounted ConfigMap is made of links.
   await cp(location, folder, { recursive: true, dereference: true });
+  // The copy of a read-only folder could not be emptied.
+  for (const entry of await readdir(folder, { recursive: true })) await chmod(join(folder, entry), 0o700);
 }
 
 /** A local chart stands for the default version, whichever version it gives itself. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, readdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { chmod, cp, mkdir, mkdtemp, readdir, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
@@ -48,6 +48,13 @@ test('a folder of links, or a link to the folder, is the same chart, and loses n
   const { id } = await open(source);
   expect([(await open(links)).id, (await open(link)).id]).toEqual([id, id]);
   expect(hasSchema(links)).toBe(true);
+});
+
+test('the copy of a read-only chart can be removed by its owner', async () => {
+  await chmod(join(source, 'templates'), 0o555);
+  const { path } = await open(source);
+  await chmod(join(source, 'templates'), 0o755);
+  expect((await stat(join(path, 'templates'))).mode & 0o700).toBe(0o700);
 });
 
 test('a folder that is no chart is refused before any of it is copied', async () => {
