@@ -7,7 +7,7 @@ import { condaPackage } from '../../src/sandbox/programs.js';
 import { census } from '../support/census.js';
 import { ownStack } from '../support/isolated.js';
 import { inside, until, withEnv } from '../support/world.js';
-import { variants } from '../support/tiers.js';
+import { slowTest, variants } from '../support/tiers.js';
 
 describe.for(
   variants([
@@ -96,39 +96,42 @@ describe.for(
 
   // The guard is the same for both, and this leaves the worker stopped.
   if (version !== 'Helm 4') return;
-  test('a Helm process whose worker has frozen is killed at its time limit, and teardown by another worker waits for its claim', async () => {
-    const { world, stack, proxy } = rig;
-    const before = await census(world);
-    const stalled = proxy.hold(
-      ({ byHelm, method, url }) => byHelm && method !== 'GET' && url.includes('/clusterroles'),
-    );
-    await world.create('orphaned');
-    await stalled.reached;
-    process.kill(stack.worker.pid ?? NaN, 'SIGSTOP');
-    const order: string[] = [];
-    void stalled.abandoned.then(() => order.push('Helm is dead'));
-
-    const second = new Daemon({ ...stack.worker.spec, probe: undefined }, (error) =>
-      order.push(error.message),
-    );
-    second.launch({ TENURE_HEALTH_ADDRESS: `127.0.0.1:${await freePort()}` });
-    try {
-      await world.delete('orphaned');
-      await until(
-        'the namespace to be deleted',
-        () => world.get(Namespaces, { name: inside('orphaned').namespace }),
-        (it) => !it || it.metadata.deletionTimestamp,
+  slowTest(
+    'a Helm process whose worker has frozen is killed at its time limit, and teardown by another worker waits for its claim',
+    async () => {
+      const { world, stack, proxy } = rig;
+      const before = await census(world);
+      const stalled = proxy.hold(
+        ({ byHelm, method, url }) => byHelm && method !== 'GET' && url.includes('/clusterroles'),
       );
-      order.push('the namespace is deleted');
-      await world.gone('orphaned');
-      expect(order).toEqual(['Helm is dead', 'the namespace is deleted']);
+      await world.create('orphaned');
+      await stalled.reached;
+      process.kill(stack.worker.pid ?? NaN, 'SIGSTOP');
+      const order: string[] = [];
+      void stalled.abandoned.then(() => order.push('Helm is dead'));
 
-      stalled.release();
-      process.kill(stack.worker.pid ?? NaN, 'SIGCONT');
-      await stack.worker.stop(30_000);
-      expect(await census(world)).toEqual(before);
-    } finally {
-      await second.stop();
-    }
-  });
+      const second = new Daemon({ ...stack.worker.spec, probe: undefined }, (error) =>
+        order.push(error.message),
+      );
+      second.launch({ TENURE_HEALTH_ADDRESS: `127.0.0.1:${await freePort()}` });
+      try {
+        await world.delete('orphaned');
+        await until(
+          'the namespace to be deleted',
+          () => world.get(Namespaces, { name: inside('orphaned').namespace }),
+          (it) => !it || it.metadata.deletionTimestamp,
+        );
+        order.push('the namespace is deleted');
+        await world.gone('orphaned');
+        expect(order).toEqual(['Helm is dead', 'the namespace is deleted']);
+
+        stalled.release();
+        process.kill(stack.worker.pid ?? NaN, 'SIGCONT');
+        await stack.worker.stop(30_000);
+        expect(await census(world)).toEqual(before);
+      } finally {
+        await second.stop();
+      }
+    },
+  );
 });

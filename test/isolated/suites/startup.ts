@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { packaged } from '../../../src/sandbox/paths.js';
 import { freePort } from '../../../src/sandbox/ports.js';
 import type { Rig } from '../../support/isolated.js';
+import { slowTest } from '../../support/tiers.js';
 import { until } from '../../support/world.js';
 
 export function startup(rig: Rig) {
@@ -66,7 +67,7 @@ export function startup(rig: Rig) {
     );
   });
 
-  test('it goes on through a restart of the API server', async () => {
+  slowTest('it goes on through a restart of the API server', async () => {
     const { stack, world } = rig;
     await stack.cluster.apiServer.stop();
     await until(

@@ -133,35 +133,38 @@ export function delivery(hub: Hub, metricsAddress: string) {
     },
   );
 
-  test("Helm follows no redirect of a tenant's, and a record that unpacks to 720 MiB costs only that plane its delivery", async () => {
-    const site = await hub.active('bomb');
-    const stopRedirecting = site.link.intercept(
-      ({ byHelm }) => byHelm,
-      (response) => response.writeHead(307, { location: `${site.link.access.server}/redirected` }).end(),
-    );
-    const setImage = (image: string) =>
-      hub.world.edit(FamilyBundles, { name: 'postgresql' }, ({ spec }) => (spec.runner.image = image));
-    await setImage('tenure:redirected');
-    await site.shows('FamiliesDelivered', /^False DeliveryFailed/);
-    expect(site.link.calls.filter(({ byHelm }) => byHelm).map(({ url }) => url.split('?')[0])).toEqual(
-      expect.toSatisfy((urls) => urls.length > 0 && !urls.includes('/redirected')),
-    );
+  slowTest(
+    "Helm follows no redirect of a tenant's, and a record that unpacks to 720 MiB costs only that plane its delivery",
+    async () => {
+      const site = await hub.active('bomb');
+      const stopRedirecting = site.link.intercept(
+        ({ byHelm }) => byHelm,
+        (response) => response.writeHead(307, { location: `${site.link.access.server}/redirected` }).end(),
+      );
+      const setImage = (image: string) =>
+        hub.world.edit(FamilyBundles, { name: 'postgresql' }, ({ spec }) => (spec.runner.image = image));
+      await setImage('tenure:redirected');
+      await site.shows('FamiliesDelivered', /^False DeliveryFailed/);
+      expect(site.link.calls.filter(({ byHelm }) => byHelm).map(({ url }) => url.split('?')[0])).toEqual(
+        expect.toSatisfy((urls) => urls.length > 0 && !urls.includes('/redirected')),
+      );
 
-    const packed = Buffer.concat(Array(45).fill(gzipSync(Buffer.alloc(2 ** 24))));
-    const record = {
-      ...inRunner('sh.helm.release.v1.runner.v0'),
-      labels: { owner: 'helm', name: 'runner', version: '0' },
-    };
-    await hub.tenant.world.make(Secrets, {
-      metadata: record,
-      data: { release: btoa(packed.toString('base64')) },
-    });
-    stopRedirecting();
-    await site.shows('FamiliesDelivered', /^False DeliveryFailed: Helm needs more than its 384 MiB/);
-    await setImage('tenure:0.1.0');
-    await hub.tenant.world.remove(Secrets, record);
-    await site.shows('FamiliesDelivered', /^True/);
-  });
+      const packed = Buffer.concat(Array(45).fill(gzipSync(Buffer.alloc(2 ** 24))));
+      const record = {
+        ...inRunner('sh.helm.release.v1.runner.v0'),
+        labels: { owner: 'helm', name: 'runner', version: '0' },
+      };
+      await hub.tenant.world.make(Secrets, {
+        metadata: record,
+        data: { release: btoa(packed.toString('base64')) },
+      });
+      stopRedirecting();
+      await site.shows('FamiliesDelivered', /^False DeliveryFailed: Helm needs more than its 384 MiB/);
+      await setImage('tenure:0.1.0');
+      await hub.tenant.world.remove(Secrets, record);
+      await site.shows('FamiliesDelivered', /^True/);
+    },
+  );
 
   test('where Sveltos is installed, a ClusterProfile delivers, and one that would withdraw fails the preflight', async () => {
     await define(hub.world.kube, SVELTOS_DEFINITION, upstream);

@@ -16,6 +16,7 @@ import { freePort } from '../../../src/sandbox/ports.js';
 import type { Hub } from '../../support/hub.js';
 import { makePlan, Service } from '../../support/service.js';
 import { conditionOf, HUB } from '../../support/site.js';
+import { ALL } from '../../support/tiers.js';
 import { until, untilEqual } from '../../support/world.js';
 
 export function placement(hub: Hub) {
@@ -207,7 +208,7 @@ export function placement(hub: Hub) {
       expect(ready(settled)).toBe(winners);
     }
     await race('five', 20, 'PlanQuotaExceeded', 5);
-    await race('large', 20, 'ClusterNotEligible', 3);
+    await race('large', ALL ? 20 : 6, 'ClusterNotEligible', 3);
     const held = () =>
       hub.world.kube.list(Dispositions, {
         namespace: HUB,
