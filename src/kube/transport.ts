@@ -19,7 +19,7 @@ export interface Scope extends Pick<Request, 'query' | 'headers'> {
   maxTotalBytes?: number;
 }
 
-const DEADLINE_MS = 10_000;
+const DEADLINE_S = 10;
 const MAX_BODY_BYTES = 64 * 2 ** 20;
 const CREDENTIALS_TTL_MS = 30_000;
 const MAX_RETRY_AFTER_S = 5;
@@ -44,9 +44,11 @@ export class Transport {
 
   async text(call: Request): Promise<string> {
     const deadline = new AbortController();
-    const timer = setTimeout(() => {
-      deadline.abort(`no answer within ${DEADLINE_MS / 1000} s`);
-    }, DEADLINE_MS);
+    // Counted in ticks: a starved or busy process misses some, and so does not take its own delay for the server's.
+    let waited = 0;
+    const timer = setInterval(() => {
+      if (++waited === DEADLINE_S) deadline.abort(`no answer within ${DEADLINE_S} s`);
+    }, 1000);
     const { signal } = this.scope;
     const abort = () => {
       deadline.abort('the request was called off');
@@ -58,7 +60,7 @@ export class Transport {
     } catch (error) {
       throw this.#explain(error, deadline.signal);
     } finally {
-      clearTimeout(timer);
+      clearInterval(timer);
       signal?.removeEventListener('abort', abort);
     }
   }

@@ -34,7 +34,8 @@ describe.concurrent('tenure doctor', () => {
     const report = await shell.json('doctor');
     const own = ({ remedies }) => remedies.filter(({ purpose }) => purpose.includes('stripped'));
     for (const name of ['Temporal', 'Worker', 'Search attributes', 'Helm', 'Chart source', 'CRDs', 'RBAC']) {
-      expect(checkOf(report, name)).toMatchObject({ state: 'ok' });
+      const { state, message } = checkOf(report, name);
+      expect(state, `${name}: ${message}`).toBe('ok');
     }
     expect(checkOf(report, 'Gateways').message).toMatch(/api exists, and .*apps has room for \d+ more/);
     const remedies = own(checkOf(report, 'Leftovers'));
