@@ -136,6 +136,8 @@ slowTest(
     child.kill('SIGKILL');
     await expect.poll(survivors).toEqual([]);
   },
+  // npm installs every dependency and builds the package first.
+  600_000,
 );
 
 slowTest("a mistake in the worker's settings ends it with that mistake", async () => {
