@@ -161,6 +161,21 @@ const tenants = {
         'Gives each tenant [a ListenerSet](exposure.md#listenersets), which allows more than 64 tenants',
       ),
     }),
+    snapshots: group({
+      url: text(
+        'Together with the Secret, turns on [snapshots](snapshots.md#set-up-the-store): `s3://<bucket>/<prefix>`',
+      ),
+      secretName: text(
+        'A Secret with `AWS_ACCESS_KEY_ID`, `AWS_SECRET_ACCESS_KEY` and, for a private CA, `ca.crt`',
+      ),
+      endpoint: text("The store's URL; empty means AWS"),
+      region: text('Empty means `us-east-1`'),
+      egressTo: words(
+        "The store as [peers](isolation.md#allow-more-traffic), for isolated control planes; empty means the endpoint's IP address or Service",
+      ),
+      retention: duration('How long a snapshot that names no retention is kept; empty means `14d`'),
+      maxRetention: duration('The longest that one is kept; empty means `365d`'),
+    }),
     loginLifetime: duration("How long a [member's credential](members.md) lasts; empty means `1h`"),
     expiryGrace: duration(
       'How long an [expired tenant](guardrails.md#expiry) sleeps before its deletion; empty means `72h`',

@@ -85,6 +85,14 @@ tenants:
       cron: ''
       duration: ''
       timeZone: ''
+  snapshots:
+    url: ''
+    secretName: ''
+    endpoint: ''
+    region: ''
+    egressTo: []
+    retention: ''
+    maxRetention: ''
   loginLifetime: ''
   expiryGrace: ''
   overridesPolicy: ''

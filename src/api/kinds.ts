@@ -2,7 +2,9 @@ import type * as k8s from './objects.js';
 import type { TenantClaim } from './tenant-claim.js';
 import type { TenantClass } from './tenant-class.js';
 import type { TenantLogin } from './tenant-login.js';
+import type { TenantRestore } from './tenant-restore.js';
 import type { TenantRollout } from './tenant-rollout.js';
+import type { TenantSnapshot } from './tenant-snapshot.js';
 import type { Tenant } from './tenant.js';
 
 /** Where a kind is served. `T` is the type of its objects. */
@@ -79,6 +81,8 @@ export const TenantClasses = kind<TenantClass>('TenantClass', 'tenantclasses.ten
 export const TenantClaims = kind<TenantClaim>('TenantClaim', 'tenantclaims.tenure.dev', OWN);
 export const TenantLogins = kind<TenantLogin>('TenantLogin', 'tenantlogins.tenure.dev', OWN);
 export const TenantRollouts = kind<TenantRollout>('TenantRollout', 'tenantrollouts.tenure.dev', OWN);
+export const TenantSnapshots = kind<TenantSnapshot>('TenantSnapshot', 'tenantsnapshots.tenure.dev', OWN);
+export const TenantRestores = kind<TenantRestore>('TenantRestore', 'tenantrestores.tenure.dev', OWN);
 
 const gatewayApi = <T extends k8s.KubeObject>(name: string, versions = ['v1'], provider = 'Gateway API') =>
   kind<T>(name, `${name.toLowerCase()}s.gateway.networking.k8s.io`, { versions, provider });

@@ -4,6 +4,8 @@ import type { Ref } from './objects.js';
 export const MANAGER = 'tenure';
 export const TENANT_FINALIZER = 'kubespaces.io/finalizer';
 export const CLAIM_FINALIZER = 'tenure.dev/claim';
+export const SNAPSHOT_FINALIZER = 'tenure.dev/snapshot';
+export const RESTORE_FINALIZER = 'tenure.dev/restore';
 
 export const LABEL = {
   tenant: 'kubespaces.io/tenant',
@@ -26,6 +28,10 @@ export const LABEL = {
   rolloutOrder: 'tenure.dev/rollout-order',
   /** On a Secret in Tenure's namespace that holds a fleet revision, or a chart's source. */
   fleetRecord: 'tenure.dev/fleet-record',
+  /** On a TenantSnapshot that Tenure has created: why. */
+  snapshotTrigger: 'tenure.dev/snapshot-trigger',
+  /** On the pods and Secrets of a restore: its UID. */
+  restore: 'tenure.dev/restore',
 } as const;
 
 export const ANNOTATION = {
@@ -48,6 +54,10 @@ export const ANNOTATION = {
   membersApplied: 'tenure.dev/members-applied',
   /** On a member's ServiceAccount in a virtual cluster: the entry of `members` by which they have it. */
   member: 'tenure.dev/member',
+  /** On a TenantSnapshot: where its data is. One that is created with it adopts that data. */
+  archive: 'tenure.dev/archive',
+  /** On a Tenant or a claim: the UID of the TenantRestore that created it. */
+  restoredBy: 'tenure.dev/restored-by',
 } as const;
 
 export const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
@@ -69,6 +79,7 @@ export const ISOLATION_POLICIES = [
   'tenant-helm-records',
   'tenant-synced-kinds',
   'tenant-service-addresses',
+  'tenant-snapshot-requests',
 ];
 
 /** The Service and the EndpointSlice of a cluster's own API server. */
@@ -107,6 +118,9 @@ export const NAME = {
   loginWorkflow: pattern('login/'),
   membersWorkflow: pattern('members/'),
   rolloutWorkflow: pattern('rollout/'),
+  snapshotWorkflow: pattern('snapshot/'),
+  scheduleWorkflow: pattern('snapshots/'),
+  restoreWorkflow: pattern('restore/'),
   revision: pattern('revision-'),
   chartSource: pattern('chart-source-'),
   /** In a virtual cluster, the namespace of the members with one role, and the bindings of that role. */
@@ -118,6 +132,9 @@ export const CLAIM_WORKFLOW = 'claimLifecycle';
 export const LOGIN_WORKFLOW = 'memberLogin';
 export const MEMBERS_WORKFLOW = 'memberRevocation';
 export const ROLLOUT_WORKFLOW = 'tenantRollout';
+export const SNAPSHOT_WORKFLOW = 'tenantSnapshot';
+export const SCHEDULE_WORKFLOW = 'snapshotSchedule';
+export const RESTORE_WORKFLOW = 'tenantRestore';
 export const ROLLOUT_ACTIONS = ['pause', 'resume', 'abort'] as const;
 /** The workflow that creates rollouts. */
 export const PLANNER = { type: 'rolloutPlanning', id: 'rollouts' } as const;
@@ -137,6 +154,7 @@ export const CLUSTER_ATTRIBUTE = 'TenureCluster';
 export const INSTALLATION = { type: 'installationLock', id: 'installation' } as const;
 
 export const helmQueue = (taskQueue: string): string => `${taskQueue}-helm`;
+export const archiveQueue = (taskQueue: string): string => `${taskQueue}-archives`;
 
 export const pathOf = ({ namespace, name }: Ref): string => (namespace ? `${namespace}/${name}` : name);
 

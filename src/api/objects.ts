@@ -94,6 +94,15 @@ export interface ResourceQuota extends KubeObject {
 interface Container {
   name: string;
   image?: string;
+  command?: string[];
+  env?: object[];
+}
+
+interface PodSpec {
+  nodeSelector?: Labels;
+  initContainers?: Container[];
+  containers?: Container[];
+  volumes?: { persistentVolumeClaim?: { claimName: string } }[];
 }
 
 /** A StatefulSet or a Deployment. */
@@ -103,8 +112,9 @@ export interface Workload extends KubeObject {
     selector: { matchLabels?: Labels };
     template?: {
       metadata?: { annotations?: Labels };
-      spec?: { initContainers?: Container[] };
+      spec?: PodSpec;
     };
+    volumeClaimTemplates?: { metadata: { name: string } }[];
   };
   status?: {
     observedGeneration?: number;
@@ -120,17 +130,18 @@ export interface Workload extends KubeObject {
 
 export interface ContainerStatus {
   name: string;
-  state?: { waiting?: { reason?: string; message?: string } };
+  state?: {
+    waiting?: { reason?: string; message?: string };
+    running?: object;
+    terminated?: { exitCode: number; reason?: string; message?: string };
+  };
 }
 
 export interface Pod extends KubeObject {
-  spec: {
-    nodeSelector?: Labels;
-    initContainers?: Container[];
-    containers?: Container[];
-    volumes?: { persistentVolumeClaim?: { claimName: string } }[];
-  };
+  spec: PodSpec;
   status?: {
+    phase?: string;
+    reason?: string;
     conditions?: Condition[];
     containerStatuses?: ContainerStatus[];
     initContainerStatuses?: ContainerStatus[];

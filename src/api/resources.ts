@@ -1,5 +1,13 @@
 import type { Resource } from './definition.js';
-import { TenantClaims, TenantClasses, TenantLogins, TenantRollouts, Tenants } from './kinds.js';
+import {
+  TenantClaims,
+  TenantClasses,
+  TenantLogins,
+  TenantRestores,
+  TenantRollouts,
+  Tenants,
+  TenantSnapshots,
+} from './kinds.js';
 import { backupResource } from './services/backup.js';
 import { bindingResource } from './services/binding.js';
 import { bundleResource, profileResource } from './services/catalog.js';
@@ -14,7 +22,9 @@ import { serviceResource } from './services/service.js';
 import { tenantClaimResource } from './tenant-claim.js';
 import { tenantClassResource } from './tenant-class.js';
 import { tenantLoginResource } from './tenant-login.js';
+import { tenantRestoreResource } from './tenant-restore.js';
 import { tenantRolloutResource } from './tenant-rollout.js';
+import { tenantSnapshotResource } from './tenant-snapshot.js';
 import { tenantResource } from './tenant.js';
 
 /** Every resource whose CRD is in the chart. */
@@ -24,6 +34,8 @@ export const RESOURCES: Resource[] = [
   { kind: TenantClaims, ...tenantClaimResource },
   { kind: TenantLogins, ...tenantLoginResource },
   { kind: TenantRollouts, ...tenantRolloutResource },
+  { kind: TenantSnapshots, ...tenantSnapshotResource },
+  { kind: TenantRestores, ...tenantRestoreResource },
   { kind: kinds.Grants, ...grantResource },
   { kind: kinds.Planes, ...planeResource },
   { kind: kinds.ProviderProfiles, ...profileResource },

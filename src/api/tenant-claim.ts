@@ -3,6 +3,7 @@ import { column, statusUntilObserved, time, type ResourceShape } from './fields.
 import type { KubeObject } from './objects.js';
 import { clusterSpec } from './tenant-cluster.js';
 import { guardrailSpec } from './tenant-guardrails.js';
+import { snapshotSchedule } from './tenant-snapshot.js';
 import { RUNNING_COLUMNS, tenantStatus } from './tenant.js';
 
 const MAX_NAME_LENGTH = 63;
@@ -23,6 +24,7 @@ const spec = z
       ),
     ...clusterSpec,
     ...guardrailSpec,
+    snapshots: snapshotSchedule,
   })
   .meta({
     description: 'The virtual cluster that is wanted.',
@@ -43,6 +45,7 @@ const status = tenantStatus
     inventory: true,
     storage: true,
     dataLoss: true,
+    restore: true,
   })
   .extend({
     tenantName: z.string().describe('The Tenant that it is bound to.'),

@@ -6,6 +6,7 @@ import { resources, versions } from './tenant-cluster.js';
 import { duration, schedule } from './tenant-guardrails.js';
 import { isolationSpec } from './tenant-isolation.js';
 import { rolloutSettings } from './tenant-rollout.js';
+import { snapshotSchedule } from './tenant-snapshot.js';
 
 const namespaceSelector = z
   .object({
@@ -69,6 +70,7 @@ const spec = z
       .max(32)
       .describe("The keys of labels that are copied to a tenant's namespace, for cost tools."),
     rollout: rolloutSettings,
+    snapshots: snapshotSchedule,
     namespaceSelector,
   })
   .partial()

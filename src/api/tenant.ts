@@ -5,6 +5,8 @@ import type { KubeObject } from './objects.js';
 import { clusterSpec } from './tenant-cluster.js';
 import { guardrailSpec, guardrailStatus, schedule } from './tenant-guardrails.js';
 import { isolationSpec, isolationStatus } from './tenant-isolation.js';
+import { restoreHold } from './tenant-restore.js';
+import { snapshotSchedule } from './tenant-snapshot.js';
 
 const MAX_NAME_LENGTH = 40;
 
@@ -36,7 +38,7 @@ const classTerms = z
     'The times that it has from its class. An edit of the class makes none of the durations shorter.',
   );
 
-const spec = z
+export const tenantSpec = z
   .object({
     owner: z.string().min(1).describe('Who the tenant belongs to, such as an email address. Only recorded.'),
     className: z.string().max(253).optional().describe('The TenantClass that gives it defaults and limits.'),
@@ -57,6 +59,14 @@ const spec = z
     ...clusterSpec,
     isolation: isolationSpec,
     ...guardrailSpec,
+    snapshots: snapshotSchedule,
+    deletionPolicy: z
+      .enum(['Delete', 'SnapshotAndDelete', 'Retain'])
+      .optional()
+      .describe(
+        'What its deletion does. Delete, the default, leaves nothing. SnapshotAndDelete first completes a snapshot of ' +
+          'its objects, and still deletes the data of its volumes. Retain keeps its namespace, for tenure tenant adopt.',
+      ),
   })
   .describe('The virtual cluster that is wanted.');
 
@@ -111,6 +121,7 @@ export const tenantStatus = z
         'What was created for the tenant, recorded before it is created. Teardown removes what is listed.',
       ),
     ...guardrailStatus,
+    restore: restoreHold,
   })
   .partial()
   .describe('What the operator last observed.');
@@ -135,7 +146,7 @@ export const tenantResource: ResourceShape = {
     ...RUNNING_COLUMNS,
   ],
   selectableFields: ['.spec.owner', '.spec.className'],
-  schema: z.object({ spec, status: statusUntilObserved(tenantStatus) }).meta({
+  schema: z.object({ spec: tenantSpec, status: statusUntilObserved(tenantStatus) }).meta({
     description:
       'A Tenant is a virtual cluster, with the namespace, quota and public endpoints that go with it.',
     'x-kubernetes-validations': [
@@ -159,7 +170,7 @@ export const tenantResource: ResourceShape = {
   }),
 };
 
-export type TenantSpec = z.infer<typeof spec>;
+export type TenantSpec = z.infer<typeof tenantSpec>;
 export type TenantStatus = z.infer<typeof tenantStatus>;
 export type ClassTerms = z.infer<typeof classTerms>;
 export type TenantPhase = NonNullable<TenantStatus['phase']>;
@@ -176,7 +187,14 @@ export type FailureReason =
 
 /** The reasons of the Ready condition. */
 export type TenantReason =
-  'Provisioning' | 'Provisioned' | 'FallingAsleep' | 'Asleep' | 'DeletionHeld' | 'Deleting' | FailureReason;
+  | 'Provisioning'
+  | 'Provisioned'
+  | 'FallingAsleep'
+  | 'Asleep'
+  | 'Restoring'
+  | 'DeletionHeld'
+  | 'Deleting'
+  | FailureReason;
 
 export interface Tenant extends KubeObject {
   spec: TenantSpec;

@@ -11,9 +11,10 @@ import {
   type GlobalOptions,
 } from './options.js';
 import { addRolloutCommands } from './rollout/commands.js';
+import { addSnapshotCommands } from './snapshot/commands.js';
 
 const SUBJECT =
-  'tenant/<name>, claim/<namespace>/<name>, rollout/<name>, plane/<project>/<cluster>, plane/dp-<uid>, grant/<project>/<name>, service/<project>/<name> or disposition/<name>';
+  'tenant/<name>, claim/<namespace>/<name>, rollout/<name>, snapshot/<namespace>/<name>, restore/<namespace>/<name>, plane/<project>/<cluster>, plane/dp-<uid>, grant/<project>/<name>, service/<project>/<name> or disposition/<name>';
 const PLANE = '<project>/<cluster>, or dp-<uid>';
 
 function addGlobalOptions(program: Command): void {
@@ -177,7 +178,7 @@ function addTenantActions(program: Command, lazy: Lazy): void {
   const tenant = program
     .command('tenant')
     .description(
-      'log in to a tenant, get its kubeconfig, put it to sleep, wake it, postpone its expiry, or adopt restored objects',
+      'log in to a tenant, get its kubeconfig, put it to sleep, wake it, postpone its expiry, take and restore snapshots, or adopt what an earlier one has left',
     )
     .addHelpText('after', examples('tenure tenant kubeconfig demo', 'tenure tenant sleep demo'));
   const action = (name: string, description: string, example = 'demo') =>
@@ -225,6 +226,7 @@ function addTenantActions(program: Command, lazy: Lazy): void {
   action('extend', 'postpone its expiry, and wake it if it has expired', 'demo 7d')
     .argument('<duration>', 'how much more time it gets', longDuration)
     .action(lazy(async () => (await import('./tenant.js')).extend));
+  addSnapshotCommands(tenant, lazy);
   tenant
     .command('adopt')
     .description('hand a Tenant what an earlier one of its name has left, as after a restore with new UIDs')

@@ -19,6 +19,8 @@ const WORKFLOWS: Record<SubjectKind, (session: Session, subject: Subject) => str
     return [NAME.claimWorkflow.of(pathOf(ref)), NAME.membersWorkflow.of(claimedTenantName(ref))];
   },
   rollout: (_, { name }) => [NAME.rolloutWorkflow.of(name)],
+  snapshot: (session, subject) => [NAME.snapshotWorkflow.of(pathOf(refOf(session, subject)))],
+  restore: (session, subject) => [NAME.restoreWorkflow.of(pathOf(refOf(session, subject)))],
   plane: async (session, subject) => [
     planeWorkflowId(planeUid(subject) ?? (await findSource(session, subject)).uid),
   ],

@@ -1,7 +1,7 @@
 /** How Tenure is set up in a cluster, as its Deployment says. */
 import { ConfigMaps, Deployments, metadataOf, Secrets } from '../api/kinds.js';
 import { ANNOTATION, pathOf } from '../api/names.js';
-import type { Workload } from '../api/objects.js';
+import type { Labels, Workload } from '../api/objects.js';
 import type { PreflightCase } from '../domain/explain/preflight.js';
 import { Refusal } from '../domain/refusal.js';
 import { messageOf } from '../domain/text.js';
@@ -21,8 +21,13 @@ interface Container {
   envFrom?: { prefix?: string; secretRef?: Source; configMapRef?: Source }[];
 }
 
-export type WorkerDeployment = Workload & {
-  spec: { template: { spec: { serviceAccountName?: string; containers: Container[] } } };
+export type WorkerDeployment = Omit<Workload, 'spec'> & {
+  spec: Omit<Workload['spec'], 'template'> & {
+    template: {
+      metadata?: { annotations?: Labels };
+      spec: { serviceAccountName?: string; containers: Container[] };
+    };
+  };
 };
 
 export interface Installation {

@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resourceName, TenantClaims, TenantRollouts, Tenants, type Kind } from '../api/kinds.js';
+import {
+  resourceName,
+  TenantClaims,
+  TenantRestores,
+  TenantRollouts,
+  Tenants,
+  TenantSnapshots,
+  type Kind,
+} from '../api/kinds.js';
 import type { KubeObject } from '../api/objects.js';
 import { Dispositions, Grants, ManagedServices, Planes } from '../api/services/kinds.js';
 import { findCondition, timestamp } from '../domain/conditions.js';
@@ -17,6 +25,7 @@ import {
   type Row,
 } from '../domain/explain/fleet.js';
 import { rolloutRow } from '../domain/explain/rollout.js';
+import { restoreRow, snapshotRow } from '../domain/explain/snapshot.js';
 import { canonical } from '../domain/json.js';
 import type { Timers } from '../domain/plane/observation.js';
 import { Refusal } from '../domain/refusal.js';
@@ -90,6 +99,8 @@ function readersOf({ kube, options: { namespace } }: Session, timers: Timers | u
   return [
     ...(namespace ? [] : [reader(Tenants, tenantRow), reader(TenantRollouts, rolloutRow)]),
     reader(TenantClaims, claimRow, { namespace }),
+    reader(TenantSnapshots, snapshotRow, { namespace }),
+    reader(TenantRestores, restoreRow, { namespace }),
     reader(Planes, (it) => planeRow(it, timers)),
     reader(Grants, grantRow, { namespace }),
     reader(ManagedServices, serviceRow, { namespace }),

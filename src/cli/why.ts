@@ -1,4 +1,4 @@
-import { TenantClaims, TenantRollouts, Tenants } from '../api/kinds.js';
+import { TenantClaims, TenantRestores, TenantRollouts, Tenants, TenantSnapshots } from '../api/kinds.js';
 import { NAME, pathOf } from '../api/names.js';
 import { Grants, ManagedServices } from '../api/services/kinds.js';
 import { planeWorkflowId, releaseWorkflowId, SERVICES_NAME } from '../api/services/names.js';
@@ -10,6 +10,7 @@ import { explainGrant } from '../domain/explain/grant.js';
 import { explainPlane, type PlaneCase } from '../domain/explain/plane-remedies.js';
 import { explainRollout } from '../domain/explain/rollout.js';
 import { explainService } from '../domain/explain/service.js';
+import { explainRestore, explainSnapshot } from '../domain/explain/snapshot.js';
 import { parseSubject, type Subject, type SubjectKind } from '../domain/explain/subject.js';
 import { explainTenant } from '../domain/explain/tenant.js';
 import { allMet, reinstatement } from '../domain/plane/rules.js';
@@ -82,6 +83,20 @@ const OBSERVERS: Record<SubjectKind, (session: Session, subject: Subject) => Pro
     const rollout = await kube.get(TenantRollouts, { name });
     if (!rollout) throw missing('rollout', { name });
     return { ...explainRollout(rollout), workflowId: NAME.rolloutWorkflow.of(name) };
+  },
+
+  async snapshot(session, subject) {
+    const ref = refOf(session, subject);
+    const snapshot = await session.kube.get(TenantSnapshots, ref);
+    if (!snapshot) throw missing('snapshot', ref);
+    return explainSnapshot(snapshot);
+  },
+
+  async restore(session, subject) {
+    const ref = refOf(session, subject);
+    const restore = await session.kube.get(TenantRestores, ref);
+    if (!restore) throw missing('restore', ref);
+    return explainRestore(restore);
   },
 
   async plane(session, subject) {

@@ -46,9 +46,9 @@ function spellings(text: string): string[] {
 }
 
 /** Replaces the value of each override with its path, since an override may be a password. */
-export function redact(message: string, overrides: JsonMap | undefined): string {
+export function redact(message: string, overrides: JsonMap | undefined, root = 'valuesOverrides'): string {
   const paths = new Map<string, string>();
-  for (const [text, path] of strings(overrides, 'valuesOverrides')) {
+  for (const [text, path] of strings(overrides, root)) {
     if (text.length < MIN_SECRET_LENGTH || HARMLESS.test(text)) continue;
     for (const spelling of spellings(text)) {
       if (spelling.length >= MIN_SECRET_LENGTH && message.includes(spelling)) paths.set(spelling, path);

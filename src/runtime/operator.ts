@@ -4,7 +4,8 @@ import type { Logger } from 'pino';
 import type { SelfService } from '../activities/claim/context.js';
 import { Clocks } from '../activities/clocks.js';
 import { createRegistrar } from '../activities/plane/registrar.js';
-import { activityWillRetry, type Clients } from '../activities/tenant/context.js';
+import type { SnapshotClients } from '../activities/snapshot/context.js';
+import { activityWillRetry } from '../activities/tenant/context.js';
 import { partWatches } from '../activities/tenant/parts/index.js';
 import { Tenants } from '../api/kinds.js';
 import { PREFLIGHT_METRIC } from '../api/services/names.js';
@@ -31,6 +32,7 @@ import { planeController } from '../watches/plane/triggers.js';
 import { fleetWatch } from '../watches/rollouts.js';
 import { operationWatch, type OperationWatch } from '../watches/service/operations.js';
 import { serviceControllers } from '../watches/service/triggers.js';
+import { scheduleController, snapshotWatches } from '../watches/snapshots.js';
 import { tenantController } from '../watches/tenant/triggers.js';
 import { connect, watcher, type Controller } from '../watches/triggers.js';
 import { Dependency, every } from './dependency.js';
@@ -70,8 +72,10 @@ async function createClients(
   const claims = claimController(watcher(context));
   const fleetRecords = new FleetRecords(kube, platform.namespace);
   const common = { kube, helm, helmTimeoutMs, log, scratch, clocks: new Clocks(kube) };
-  const clients: Clients & SelfService = {
+  const snapshots = snapshotWatches(watcher(context), () => kube.now());
+  const clients: SnapshotClients & SelfService = {
     ...common,
+    snapshotIndex: snapshots.index,
     allowedHosts: settings.registrar.allowedServerHosts,
     loginLifetimeMs: settings.loginLifetimeMs,
     countReleased: claims.countReleased,
@@ -91,7 +95,13 @@ async function createClients(
     operations: operations.index,
     hasClusterAttribute: () => starter.hasClusterAttribute,
   });
-  return { clients, registrar, context, operations, viewed: [fleet.controller, claims] };
+  return {
+    clients,
+    registrar,
+    context,
+    operations,
+    viewed: [fleet.controller, claims, ...snapshots.controllers],
+  };
 }
 
 interface Watching {
@@ -115,6 +125,7 @@ function createControllers(
     helmConcurrency: temporal.helmConcurrency,
   });
   const ofTenants = [tenants, ...viewed, loginController(watch), revocationController(watch)];
+  if (platform.snapshots.store) ofTenants.push(scheduleController(watch));
   if (!enabled) return ofTenants;
   const report = (holds: boolean) => {
     metrics.set(PREFLIGHT_METRIC, Number(holds));

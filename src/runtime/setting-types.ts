@@ -162,3 +162,22 @@ export const chartSource = setting(
     return /^https?:/.test(url) ? { type: 'repository', url } : undefined;
   },
 );
+
+export const bucketUrl = setting(
+  's3://<bucket> or s3://<bucket>/<prefix>, of letters, digits, dots, hyphens and underscores',
+  (text) => {
+    const [, bucket, path = ''] =
+      /^(?:s3:\/\/)?([a-z0-9][-.a-z0-9]{1,62})((?:\/+\w[-.\w]*)*)\/*$/.exec(text.replace(/^s3:/i, 's3:')) ??
+      [];
+    const folders = path.split('/').filter(Boolean);
+    return bucket ? { bucket, prefix: folders.map((it) => `${it}/`).join('') } : undefined;
+  },
+);
+
+export const endpoint = setting(
+  'https://<host>[:port] or http://<host>[:port], with no login and no path',
+  (text) =>
+    matching(`https?://${HOST}/?`, text.toLowerCase()) && URL.canParse(text)
+      ? new URL(text).origin
+      : undefined,
+);

@@ -8,6 +8,7 @@ import { Refusal } from '../domain/refusal.js';
 import type { Platform } from '../domain/tenant/platform.js';
 import type { TemporalSettings } from '../temporal/connection.js';
 import * as is from './setting-types.js';
+import { SNAPSHOT_VARIABLES, snapshotSettings } from './snapshot-settings.js';
 
 const text = z.string();
 
@@ -56,6 +57,8 @@ export const VARIABLES = z.object({
   TENURE_ROLLOUT_WINDOW_DURATION: is.duration('1s', '30d').optional(),
   TENURE_ROLLOUT_WINDOW_TIME_ZONE: is.timeZone.optional(),
 
+  ...SNAPSHOT_VARIABLES.shape,
+
   TENURE_POD_SECURITY: is.oneOf('privileged', 'baseline').prefault('privileged'),
   TENURE_NETWORK_ISOLATION: is.oneOf('Open', 'Isolated').prefault('Open'),
   TENURE_ISOLATION_API_FROM: is.peersWithoutPorts.optional(),
@@ -99,6 +102,11 @@ const GROUPS: { purpose: string; required: Name[]; optional?: Name[] }[] = [
     purpose: 'the rollout window',
     required: ['TENURE_ROLLOUT_WINDOW_CRON', 'TENURE_ROLLOUT_WINDOW_DURATION'],
     optional: ['TENURE_ROLLOUT_WINDOW_TIME_ZONE'],
+  },
+  {
+    purpose: 'the snapshot store',
+    required: ['TENURE_SNAPSHOT_URL', 'TENURE_SNAPSHOT_SECRET'],
+    optional: ['TENURE_SNAPSHOT_ENDPOINT', 'TENURE_SNAPSHOT_EGRESS_TO'],
   },
   {
     purpose: 'API exposure',
@@ -208,6 +216,7 @@ function platformOf(env: Variables): Platform {
     expiryGraceMs: env.TENURE_EXPIRY_GRACE,
     kubernetesVersion: env.TENURE_KUBERNETES_VERSION,
     rollout: rolloutSettings(env),
+    snapshots: snapshotSettings(env),
     isolation: {
       floor: { podSecurity: env.TENURE_POD_SECURITY, network: env.TENURE_NETWORK_ISOLATION },
       apiFrom: env.TENURE_ISOLATION_API_FROM ?? [],

@@ -18,6 +18,7 @@ export interface Cluster {
   kube: Kube;
   apiServer: Daemon;
   etcd: Daemon;
+  etcdUrl: string;
   controllerManager: Daemon;
 }
 
@@ -36,21 +37,12 @@ const CONTROLLERS = [
 
 const MIN_CERTIFICATE_LIFE_MS = 30 * 24 * 3_600_000;
 
-const flags = (values: Record<string, string | number | boolean>): string[] =>
+export const flags = (values: Record<string, string | number | boolean>): string[] =>
   Object.entries(values).map(([name, value]) => `--${name}=${String(value)}`);
 
-/** A real etcd, API server and controller manager, whose state is all in `folder`. */
-export async function startCluster(spec: ClusterSpec): Promise<Cluster> {
-  const { name, folder, programs, daemons } = spec;
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  const ports = await stablePorts(join(folder, 'ports.json'), ['etcd', 'peer', 'api']);
-  const token = await prepareKeys(folder);
-  const kubeconfig = join(folder, 'kubeconfig');
-  const add = (
-    program: keyof Programs,
-    args: string[],
-    more: { probe?: () => Promise<unknown>; graceMs?: number },
-  ) =>
+const daemonOf =
+  ({ name, folder, programs, daemons }: ClusterSpec) =>
+  (program: keyof Programs, args: string[], more: { probe?: () => Promise<unknown>; graceMs?: number }) =>
     daemons.add({
       name: `${program} of ${name}`,
       program: programs[program],
@@ -59,12 +51,25 @@ export async function startCluster(spec: ClusterSpec): Promise<Cluster> {
       ...more,
     });
 
+export async function startEtcd(spec: ClusterSpec) {
+  const ports = await stablePorts(join(spec.folder, 'ports.json'), ['etcd', 'peer', 'api']);
   const etcdUrl = `http://${LOOPBACK}:${ports.etcd}`;
-  const etcd = add('etcd', etcdFlags(folder, etcdUrl, `http://${LOOPBACK}:${ports.peer}`), {
+  const etcd = daemonOf(spec)('etcd', etcdFlags(spec.folder, etcdUrl, `http://${LOOPBACK}:${ports.peer}`), {
     probe: () => httpOk(`${etcdUrl}/health`),
     graceMs: 3000,
   });
   await etcd.start();
+  return { etcd, etcdUrl, ports };
+}
+
+/** A real etcd, API server and controller manager, whose state is all in `folder`. */
+export async function startCluster(spec: ClusterSpec): Promise<Cluster> {
+  const { name, folder } = spec;
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const { etcd, etcdUrl, ports } = await startEtcd(spec);
+  const token = await prepareKeys(folder);
+  const kubeconfig = join(folder, 'kubeconfig');
+  const add = daemonOf(spec);
 
   // The API server signs its own certificate, so the kubeconfig can be written only once it has.
   const connect = async () => {
@@ -85,7 +90,7 @@ export async function startCluster(spec: ClusterSpec): Promise<Cluster> {
   const controllerManager = add('kube-controller-manager', controllerFlags(kubeconfig), {});
   controllerManager.launch();
   await publishEndpoint(connection.kube, ports.api);
-  return { ...connection, kubeconfig, apiServer, etcd, controllerManager };
+  return { ...connection, kubeconfig, apiServer, etcd, etcdUrl, controllerManager };
 }
 
 /** The API server would do this itself, but not for a loopback address. It creates the namespace soon after it is ready. */

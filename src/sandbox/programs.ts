@@ -62,6 +62,20 @@ export async function findPrograms<P extends Program = Program>(
   return programs as Record<P, string>;
 }
 
+/** A program without which the sandbox still starts. */
+export interface OptionalProgram {
+  program: string;
+  conda: string;
+}
+
+export const canHave = ({ program, conda }: OptionalProgram): boolean =>
+  hasConda() || onPath(program) !== undefined || existsSync(markerOf(conda));
+
+export const optionalProgram = async (
+  { program, conda }: OptionalProgram,
+  progress: Progress,
+): Promise<string> => onPath(program) ?? join(await condaPackage(conda, progress), program);
+
 /** Runs `make` unless `proof` exists. Sandboxes that start at the same time take turns. */
 async function once(proof: string, make: () => Promise<void>): Promise<void> {
   if (existsSync(proof)) return;

@@ -9,12 +9,14 @@ import { fakeCertManager } from './fakes/cert-manager.js';
 import { KubeDc } from './fakes/kube-dc.js';
 import { Kubelet, type KubeletOptions } from './fakes/kubelet.js';
 import { fakeObjectStore, type ObjectStore } from './fakes/object-store.js';
+import { fakeSnapshots } from './fakes/snapshots.js';
 import { VirtualClusters } from './fakes/vcluster.js';
 import { leaveDirections, linkPrograms, occupy } from './folder.js';
 import { createGateways, EXPOSURE_VALUES } from './gateways.js';
 import { installOperator, FAKE_VCLUSTER_CHART, type Operator } from './operator.js';
 import { LOOPBACK } from './ports.js';
 import { findPrograms, type Programs, type Progress } from './programs.js';
+import { S3Server, snapshotValues, storeSnapshotKey } from './s3.js';
 import { startTemporal, type TemporalServer, type TemporalSpec } from './temporal.js';
 import { installThirdParty, type ThirdPartyChoice } from './third-party.js';
 
@@ -25,6 +27,8 @@ export interface SandboxOptions {
   expose?: boolean;
   /** Turns the registrar on, and simulates what is behind a KdcCluster and what runs on a plane. */
   planes?: boolean;
+  /** Sets a real S3 server as the snapshot store. The caller starts it, through `Stack.s3`. */
+  s3?: boolean;
   kubelet?: Partial<KubeletOptions>;
   thirdParty?: Partial<ThirdPartyChoice>;
   /** Programs to use in place of those that would be found. */
@@ -50,6 +54,7 @@ export interface Stack extends Operator {
   kubelet: Kubelet;
   programs: Programs;
   objectStore?: ObjectStore;
+  s3?: S3Server;
 }
 
 const REGISTRAR_VALUES = {
@@ -62,6 +67,7 @@ export class Sandbox {
   readonly #stopping = new AbortController();
   readonly #fakes: Promise<void>[] = [];
   #objectStore?: ObjectStore;
+  #s3?: S3Server;
   #unlock?: () => void;
 
   constructor(private readonly options: SandboxOptions) {
@@ -90,15 +96,18 @@ export class Sandbox {
       }),
     ]);
 
+    const place = { folder: join(folder, 's3'), host: join(folder, 'host'), daemons };
+    const s3 = (this.#s3 = this.options.s3 ? await S3Server.prepare(place) : undefined);
+
     progress("Installing Tenure's chart");
-    const chartValues = mergeValues(
-      {
-        vcluster: { chartRef: FAKE_VCLUSTER_CHART },
-        ...(expose && EXPOSURE_VALUES),
-        ...(planes && REGISTRAR_VALUES),
-      },
+    const chartValues = [
+      expose && EXPOSURE_VALUES,
+      planes && REGISTRAR_VALUES,
+      s3 && snapshotValues(s3),
       values,
-    );
+    ].reduce<JsonMap>((merged, layer) => (layer ? mergeValues(merged, layer) : merged), {
+      vcluster: { chartRef: FAKE_VCLUSTER_CHART },
+    });
     const [operator] = await Promise.all([
       installOperator({
         folder: join(folder, 'worker'),
@@ -116,6 +125,7 @@ export class Sandbox {
       }),
     ]);
     if (expose) await createGateways(cluster.kube);
+    if (s3) await storeSnapshotKey(cluster.kube, s3);
     if (planes) this.#objectStore = await fakeObjectStore(join(folder, 'host'));
     const kubelet = this.#startFakes(cluster, programs);
 
@@ -131,7 +141,7 @@ export class Sandbox {
       this.#stopping.signal.throwIfAborted();
       await operator.worker.start();
     }
-    return { ...operator, bin, cluster, temporal, kubelet, programs, objectStore: this.#objectStore };
+    return { ...operator, bin, cluster, temporal, kubelet, programs, s3, objectStore: this.#objectStore };
   }
 
   async stop(): Promise<void> {
@@ -139,6 +149,7 @@ export class Sandbox {
     await Promise.all(this.#fakes);
     await this.#daemons.stop();
     this.#objectStore?.close();
+    await this.#s3?.close();
     this.#unlock?.();
     this.#unlock = undefined;
   }
@@ -152,6 +163,7 @@ export class Sandbox {
     const options: KubeletOptions = { mode: 'real', capacity: 4, podStartMs: 0, ...this.options.kubelet };
     const kubelet = new Kubelet(context, clusters, options);
     this.#fakes.push(kubelet.run(), fakeCertManager(context));
+    if (this.#s3) this.#fakes.push(fakeSnapshots(context, kubelet));
     if (planes) {
       const managed = {
         ...planes,

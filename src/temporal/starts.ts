@@ -7,7 +7,10 @@ import {
   NAME,
   pathOf,
   PLANNER,
+  RESTORE_WORKFLOW,
   ROLLOUT_WORKFLOW,
+  SCHEDULE_WORKFLOW,
+  SNAPSHOT_WORKFLOW,
   TENANT_WORKFLOW,
   URGENT,
 } from '../api/names.js';
@@ -36,6 +39,7 @@ import type { ResourceInput } from '../workflows/core/resource-run.js';
 import type { RetentionInput } from '../workflows/service/retention.js';
 import type { PlanningInput } from '../workflows/rollout/planning.js';
 import type { RolloutInput } from '../workflows/rollout/run.js';
+import type { ScheduleInput } from '../workflows/snapshot/schedule.js';
 import type { TenantInput } from '../workflows/tenant/run.js';
 
 export interface WorkflowStart<Input = unknown> {
@@ -87,6 +91,27 @@ export const PLANNING_START: WorkflowStart<PlanningInput> = {
   input: {},
   summary: 'Creates the rollouts that the settings and the classes call for',
 };
+
+export const snapshotStart = ({ namespace, name }: NamespacedRef): WorkflowStart<ResourceInput> => ({
+  type: SNAPSHOT_WORKFLOW,
+  id: NAME.snapshotWorkflow.of(pathOf({ namespace, name })),
+  input: { namespace, name },
+  summary: "Takes a snapshot of a tenant's objects, or deletes it with its data",
+});
+
+export const scheduleStart = (name: string): WorkflowStart<ScheduleInput> => ({
+  type: SCHEDULE_WORKFLOW,
+  id: NAME.scheduleWorkflow.of(name),
+  input: { name },
+  summary: `Creates the scheduled snapshots of Tenant ${name}`,
+});
+
+export const restoreStart = ({ namespace, name }: NamespacedRef): WorkflowStart<ResourceInput> => ({
+  type: RESTORE_WORKFLOW,
+  id: NAME.restoreWorkflow.of(pathOf({ namespace, name })),
+  input: { namespace, name },
+  summary: "Replaces a tenant's objects with a snapshot's, or leaves it as it was",
+});
 
 export const planeStart = (source: SourceRef): WorkflowStart<PlaneInput> => ({
   type: PLANE_WORKFLOW,

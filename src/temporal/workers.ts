@@ -11,13 +11,15 @@ import {
   probeActivities,
   remoteActivities,
 } from '../activities/plane/index.js';
+import { restoreActivities, restoreStoreActivities } from '../activities/restore/index.js';
 import { rolloutActivities } from '../activities/rollout/index.js';
 import { bindingActivities, credentialActivities } from '../activities/service/binding.js';
 import { absenceActivities, instanceActivities, serviceActivities } from '../activities/service/index.js';
 import { operationActivities, remoteOperationActivities } from '../activities/service/operation.js';
-import type { Clients } from '../activities/tenant/context.js';
+import type { SnapshotClients } from '../activities/snapshot/context.js';
+import { snapshotActivities, snapshotStoreActivities } from '../activities/snapshot/index.js';
 import { helmActivities, tenantActivities } from '../activities/tenant/index.js';
-import { helmQueue } from '../api/names.js';
+import { archiveQueue, helmQueue } from '../api/names.js';
 import { deliveryQueue, probeQueue, remoteQueue } from '../api/services/names.js';
 import type { TemporalSettings } from './connection.js';
 
@@ -33,6 +35,7 @@ const CACHED_WORKFLOWS = 150;
 const PROBE_SLOTS = 5000;
 const REMOTE_SLOTS = 1000;
 const DELIVERY_SLOTS = 2;
+const ARCHIVE_SLOTS = 4;
 
 /**
  * Runs workflow code without the SDK's time limit. Node starts a thread to enforce it on every call into a workflow,
@@ -70,7 +73,7 @@ const commonOptions = (connection: NativeConnection, { namespace }: Settings) =>
 export function createWorkflowWorker(
   connection: NativeConnection,
   settings: Settings,
-  clients: Clients & SelfService,
+  clients: SnapshotClients & SelfService,
   registrar: Registrar,
 ): Promise<Worker> {
   return UntimedWorker.create({
@@ -82,6 +85,8 @@ export function createWorkflowWorker(
       ...claimActivities(clients),
       ...rolloutActivities(clients),
       ...memberActivities(clients),
+      ...snapshotActivities(clients),
+      ...restoreActivities(clients),
       ...planeActivities(registrar),
       ...serviceActivities(registrar),
       ...bindingActivities(registrar),
@@ -97,11 +102,11 @@ export function createWorkflowWorker(
   });
 }
 
-/** Helm, planes' clusters and delivery each have a queue and a limit of their own, so that none delays anything else. */
+/** Helm, the snapshot store, planes' clusters and delivery each have a queue and a limit of their own, so that none delays anything else. */
 export function createActivityWorkers(
   connection: NativeConnection,
   settings: Settings,
-  clients: Clients,
+  clients: SnapshotClients,
   registrar: Registrar,
 ): Promise<Worker[]> {
   const { taskQueue, helmConcurrency } = settings;
@@ -138,6 +143,12 @@ export function createActivityWorkers(
       ? registrarQueues.map((queue) => Worker.create({ ...common, ...queue }))
       : []),
 
+    Worker.create({
+      ...common,
+      taskQueue: archiveQueue(taskQueue),
+      activities: { ...snapshotStoreActivities(clients), ...restoreStoreActivities(clients) },
+      maxConcurrentActivityTaskExecutions: ARCHIVE_SLOTS,
+    }),
     Worker.create({
       ...common,
       taskQueue: helmQueue(taskQueue),

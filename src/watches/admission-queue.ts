@@ -30,7 +30,7 @@ export type State = 'Urgent' | 'Busy' | 'New' | 'Idle';
 /** A workflow to wake. Its functions are called when its turn comes, so that they answer from the latest state. */
 export interface Recipient {
   id: string;
-  lane: 'tenants' | 'claims' | 'members' | 'rollouts' | 'planes' | 'services';
+  lane: 'tenants' | 'claims' | 'members' | 'rollouts' | 'snapshots' | 'planes' | 'services';
   /** Its Project, or a tenant's owner. Each has a share of each lane, and the shares take turns. */
   project?: string;
   state(): State;

@@ -12,3 +12,6 @@ export { claimLifecycle } from './claim/lifecycle.js';
 export { memberLogin, memberRevocation } from './members.js';
 export { tenantRollout } from './rollout/lifecycle.js';
 export { rolloutPlanning } from './rollout/planning.js';
+export { tenantSnapshot } from './snapshot/lifecycle.js';
+export { tenantRestore } from './snapshot/restore.js';
+export { snapshotSchedule } from './snapshot/schedule.js';

@@ -18,6 +18,7 @@ const program = new Command('npm run e2e --')
   .option('--kubeconfig <file>', 'by default KUBECONFIG, or ~/.kube/config')
   .addOption(valuesOption("values for Tenure's chart, with an image that the cluster can run"))
   .option('--image <name>', 'a busybox image for workloads', 'busybox:1.37')
+  .option('--s3-image <name>', 'an image of SeaweedFS, which it then runs as the snapshot store')
   .option('--api-gateway <host:port>', 'where this machine reaches the API Gateway; by default its address')
   .option('--apps-gateway <host:port>', 'likewise for the apps Gateway')
   .option('--apps-ca <file>', "the CA of the apps' certificates; without it only their names are checked")
@@ -54,7 +55,7 @@ async function run(folder: string): Promise<number> {
   try {
     target.ownsInstallation = await install(
       world,
-      prefix,
+      target,
       values.map((file) => resolve(file)),
       undo,
     );

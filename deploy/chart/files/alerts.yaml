@@ -120,3 +120,9 @@ groups:
         annotations:
           summary: A rollout has halted, because tenants failed with its change.
           runbook_url: docs/runbook.md#tenurerollouthalted
+      - alert: TenureSnapshotsFailing
+        expr: max(tenure_failing_snapshot_schedules) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The scheduled snapshots of {{ $value }} tenants have failed at least twice in a row.
+          runbook_url: docs/runbook.md#tenuresnapshotsfailing

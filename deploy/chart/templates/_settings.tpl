@@ -25,6 +25,7 @@
 {{- $apps := .Values.tenants.apps }}
 {{- $isolation := .Values.tenants.isolation | default dict }}
 {{- $rollout := .Values.tenants.rollout | default dict }}
+{{- $snapshots := .Values.tenants.snapshots | default dict }}
 {{- $window := $rollout.window | default dict }}
 {{- /* YAML reads a bare off as false. */}}
 {{- $overridesPolicy := kindIs "bool" .Values.tenants.overridesPolicy | ternary "off" .Values.tenants.overridesPolicy }}
@@ -55,6 +56,13 @@
   "TENURE_ROLLOUT_WINDOW_CRON" $window.cron
   "TENURE_ROLLOUT_WINDOW_DURATION" $window.duration
   "TENURE_ROLLOUT_WINDOW_TIME_ZONE" $window.timeZone
+  "TENURE_SNAPSHOT_URL" $snapshots.url
+  "TENURE_SNAPSHOT_SECRET" $snapshots.secretName
+  "TENURE_SNAPSHOT_ENDPOINT" $snapshots.endpoint
+  "TENURE_SNAPSHOT_REGION" $snapshots.region
+  "TENURE_SNAPSHOT_EGRESS_TO" (join "," $snapshots.egressTo)
+  "TENURE_SNAPSHOT_RETENTION" $snapshots.retention
+  "TENURE_SNAPSHOT_MAX_RETENTION" $snapshots.maxRetention
   "TENURE_OVERRIDES_POLICY" $overridesPolicy
   "TENURE_ALLOWED_OVERRIDES" (join "," .Values.tenants.allowedOverrides)
   "TENURE_POD_SECURITY" $isolation.podSecurity

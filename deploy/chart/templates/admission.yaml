@@ -168,6 +168,22 @@ spec:
       reason: Forbidden
       message: this tenant may not sync that kind to the host, where it would be a way to other tenants
 
+{{- /* A control plane keeps the store's key in its environment after a snapshot, and would use it for such a request. */}}
+{{- include "tenure.policy" (dict "root" . "name" "tenant-snapshot-requests") }}
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions: [{ key: kubespaces.io/tenant, operator: Exists }]
+    objectSelector:
+      matchExpressions: [{ key: vcluster.loft.sh/managed-by, operator: Exists }]
+    resourceRules:
+      - { apiGroups: [''], apiVersions: [v1], resources: [configmaps], operations: [CREATE, UPDATE] }
+  validations:
+    - expression: >-
+        has(object.metadata.deletionTimestamp) ||
+        ['snapshot', 'restore'].all(it, !(('vcluster.loft.sh/' + it + '-request') in object.metadata.?labels.orValue({})))
+      reason: Forbidden
+      message: on the host, vCluster would take this ConfigMap for a request to its control plane; create a TenantSnapshot
+
 {{- /* Traffic to these addresses is routed by the host's kube-proxy or Gateway, which no policy of the tenant's binds. */}}
 {{- include "tenure.policy" (dict "root" . "name" "tenant-service-addresses") }}
   matchConditions:

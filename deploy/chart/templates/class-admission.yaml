@@ -68,6 +68,10 @@
       reason: Forbidden
       messageExpression: "'spec.vcluster.valuesOverrides may not set ' + variables.offences[0] + variables.class"
     {{- if eq $kind "tenant" }}
+    - expression: >-
+        variables.lifetime == '' || object.spec.?deletionPolicy.orValue('') != 'Retain' || variables.before.?deletionPolicy.orValue('') == 'Retain'
+      reason: Forbidden
+      messageExpression: "'spec.deletionPolicy Retain would keep it beyond the limit of ' + variables.lifetime + ' on its lifetime' + variables.class"
     {{- range $field, $loose := dict "podSecurity" "privileged" "network" "Open" }}
     - expression: >-
         object.spec.?isolation.?{{ $field }}.orValue('') != '{{ $loose }}' || params.spec.?isolation.?{{ $field }}.orValue('') == '{{ $loose }}' ||

@@ -44,6 +44,23 @@ rules:
     resourceNames: [tenant-login-identity]
     verbs: [get]
 
+  # Snapshots and restores. A restore runs in a pod, and may create a claim.
+  - apiGroups: [tenure.dev]
+    resources: [tenantsnapshots]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [tenure.dev]
+    resources: [tenantrestores]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [tenure.dev]
+    resources: [tenantsnapshots/status, tenantrestores/status]
+    verbs: [patch]
+  - apiGroups: [tenure.dev]
+    resources: [tenantclaims]
+    verbs: [create]
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [create]
+
   # What Tenure makes for a tenant.
   - apiGroups: ['']
     resources: [namespaces]
@@ -86,6 +103,7 @@ rules:
       - certificates.cert-manager.io
       - ciliumnetworkpolicies.cilium.io
       - tenantclasses.tenure.dev
+      - tenantsnapshots.tenure.dev
       - servicedataplanes.services.kube-dc.com
       - servicedispositions.services.kube-dc.com
     verbs: [get]

@@ -1,9 +1,10 @@
 {{- /* Each but the last is meant for a RoleBinding in a team's namespace. None may write a status. */}}
 {{- $read := list "get" "list" "watch" }}
+{{- $claims := list "tenantclaims" "tenantsnapshots" "tenantrestores" }}
 {{- $logins := dict "resources" (list "tenantlogins") "verbs" (list "create" "get" "delete") }}
 {{- range $name, $rules := dict
-  "claim-editor" (list (dict "resources" (list "tenantclaims") "verbs" (concat $read (list "create" "update" "patch" "delete"))) $logins)
-  "claim-viewer" (list (dict "resources" (list "tenantclaims") "verbs" $read) $logins)
+  "claim-editor" (list (dict "resources" $claims "verbs" (concat $read (list "create" "update" "patch" "delete"))) $logins)
+  "claim-viewer" (list (dict "resources" $claims "verbs" $read) $logins)
   "member" (list $logins)
   "class-viewer" (list (dict "resources" (list "tenantclasses") "verbs" $read))
 }}

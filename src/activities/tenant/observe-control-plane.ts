@@ -72,6 +72,7 @@ export async function observeControlPlane(context: TenantContext, times: Times):
     const isUnrecorded = phase === 'Sleeping' && !revision && !chartVersion;
     return { ...release, health, versions: isUnrecorded ? installedVersions(helmRelease) : undefined };
   }
+  if (context.tenant.status?.restore?.stopped) return { ...release, health: starting('it is stopped') };
   if (!controlPlane) {
     return { ...release, health: starting(`waiting for the StatefulSet or Deployment ${context.plan.name}`) };
   }

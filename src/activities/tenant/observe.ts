@@ -8,7 +8,7 @@ import {
   type Ownership,
 } from '../../domain/tenant/inventory.js';
 import {
-  REMAINS,
+  remainsUnder,
   type DeletingTenant,
   type LiveTenant,
   type Observation,
@@ -19,7 +19,8 @@ import {
 } from '../../domain/tenant/observation.js';
 import { breachOf } from '../../domain/tenant/overrides-policy.js';
 import { PARTS, type PartName } from '../../domain/tenant/parts.js';
-import { isDeletionHeld, isEnding } from '../../domain/tenant/protection.js';
+import { awaitsFinalSnapshot, isDeletionHeld, isEnding } from '../../domain/tenant/protection.js';
+import { awaitedRestore, heldFor } from '../../domain/tenant/restore-hold.js';
 import { reportIn } from '../../domain/tenant/status.js';
 import { plain } from '../../domain/text.js';
 import { revisionName } from '../../kube/ids.js';
@@ -30,6 +31,7 @@ import { observeControlPlane, unobserved } from './observe-control-plane.js';
 import { ownershipOf, itemsIn } from './ownership.js';
 import { TENANT_PARTS } from './parts/index.js';
 import { blocked } from './parts/part.js';
+import { observeFinalSnapshot } from './parts/snapshot.js';
 import { orUnreadable, withMemoizedReads } from './reader.js';
 import { hasRelease, rolesOf, STAGE_OF } from './remains.js';
 import { observeTimetable } from './timetable.js';
@@ -44,7 +46,9 @@ export async function observeTenant(clients: Readers, name: string): Promise<Obs
     ? observeProtectedServices(context)
     : orUnreadable(context, observeProtectedServices(context), () => tenant.status?.protectedServices));
   const current = { ...tenant, status: { ...tenant.status, protectedServices } };
-  if (isEnding(current)) return observeDeleting(withMemoizedReads(context));
+  const isFinal = awaitsFinalSnapshot(current);
+  const deletionAwaits = isFinal ? await observeFinalSnapshot(context) : awaitedRestore(current);
+  if (isFinal ? !deletionAwaits : isEnding(current)) return observeDeleting(withMemoizedReads(context));
 
   const { timetable, obstacle } = await observeTimetable(context);
   const asleep = timetable.sleep?.cause !== undefined;
@@ -52,7 +56,9 @@ export async function observeTenant(clients: Readers, name: string): Promise<Obs
     withMemoizedReads({ ...context, asleep }, { cached: true }),
     timetable,
     current,
+    deletionAwaits,
   );
+  if (tenant.status?.restore) return heldFor(tenant.status.restore, live);
   return obstacle && live.parts.sleep?.state === 'InSync'
     ? { ...live, parts: { ...live.parts, sleep: obstacle } }
     : live;
@@ -97,11 +103,13 @@ async function observeLive(
   context: TenantContext,
   timetable: Timetable,
   current: Tenant,
+  deletionAwaits: LiveTenant['deletionAwaits'],
 ): Promise<LiveTenant> {
   const { tenant, plan, platform, classing } = context;
   const { chartVersion, kubernetesVersion } = tenant.status ?? {};
   const revision = classing.unusable ? tenant.status?.revision : revisionName(context.revision);
   const shared = {
+    deletionAwaits,
     inventory: inspect(context),
     controlPlane: orUnreadable(context, observeControlPlane(context, timetable), unobserved),
   };
@@ -130,6 +138,7 @@ async function observeLive(
     timetable,
     data: { ...storage, protectedServices: current.status?.protectedServices },
     deletionHeld: isDeletionHeld(current),
+    deletionAwaits,
     releaseDigest,
     breach: breachOf(tenant, platform.overridesPolicy),
     health: await orUnreadable(context, gatewayOpinions(context, health), () => health),
@@ -166,6 +175,6 @@ async function observeDeleting(context: TenantContext): Promise<DeletingTenant> 
   return {
     state: 'Deleting',
     ...commonObservation(context, kept),
-    remains: REMAINS.filter((it) => remaining.includes(it)),
+    remains: remainsUnder(context.tenant.spec).filter((it) => remaining.includes(it)),
   };
 }

@@ -2,6 +2,7 @@
 import { Tenants } from '../../api/kinds.js';
 import { TENANT_FINALIZER } from '../../api/names.js';
 import type { Tenant } from '../../api/tenant.js';
+import { identityOf } from '../../domain/tenant/identity.js';
 import type { Report, TenantRef, TenantWritten } from '../../domain/tenant/observation.js';
 import { isNoteworthy, reportIn, statusFor } from '../../domain/tenant/status.js';
 import { noticesOf } from '../../domain/tenant/timetable-words.js';
@@ -31,6 +32,14 @@ async function write(
   return written.state === 'Done' ? { ...written, recorded: reportIn(after?.status) } : written;
 }
 
+function farewell(tenant: Tenant, foreign: string[]): string {
+  if (foreign.length > 0) return `the Tenant is gone; these were not its own, and stay: ${some(foreign)}`;
+  const { name, namespace } = identityOf(tenant);
+  return tenant.spec.deletionPolicy === 'Retain'
+    ? `namespace ${namespace} is retained; to use it, create the Tenant again and run: tenure tenant adopt ${name}`
+    : 'nothing of the tenant is left';
+}
+
 export function setFinalizer(
   clients: Clients,
   observed: ObservedTenant,
@@ -45,10 +54,7 @@ export function setFinalizer(
       await announce({ ...clients, tenant }, 'deleted', {
         type: 'Normal',
         reason: 'Deleted',
-        message:
-          kept.length > 0
-            ? `the Tenant is gone; these were not its own, and stay: ${some(kept)}`
-            : 'nothing of the tenant is left',
+        message: farewell(tenant, kept),
       });
     }
     return written;

@@ -1,16 +1,16 @@
 /** The two steps that run Helm. */
 import { cancellationSignal } from '@temporalio/activity';
 import { ResourceQuotas } from '../../api/kinds.js';
-import { ANNOTATION } from '../../api/names.js';
+
 import type { NamespacedRef } from '../../api/objects.js';
 import { InvalidSpec, Refusal } from '../../domain/refusal.js';
 import { labelsOf } from '../../domain/tenant/identity.js';
-import { hasExemption } from '../../domain/tenant/isolation.js';
+
 import type { Outcome, TenantRef } from '../../domain/tenant/observation.js';
 import { breachOf } from '../../domain/tenant/overrides-policy.js';
 import { isUncounted } from '../../domain/tenant/quota.js';
 import { isLocked, type ReleaseContent } from '../../domain/tenant/release.js';
-import { kubernetesIn, versionFault } from '../../domain/tenant/versions.js';
+
 import { messageOf, some } from '../../domain/text.js';
 import { redact } from '../../domain/values.js';
 import type { Chart } from '../../helm/chart.js';
@@ -30,9 +30,10 @@ import {
   type StepContext,
   type TenantContext,
 } from './context.js';
-import { releaseOf, observeHelmRelease, runningVersions, type ObservedRelease } from './observe-release.js';
+import { releaseOf, observeHelmRelease } from './observe-release.js';
 import { ownNamespace } from './ownership.js';
 import { withMemoizedReads } from './reader.js';
+import { judgeVersions } from './versions.js';
 
 const LEASE_POLL_MS = 5000;
 const PULL_POLL_MS = 3000;
@@ -128,8 +129,10 @@ async function upgrade(context: StepContext, chart: Chart, options: RunOptions):
   const { state, wanted, latest: found, values, paused, dataFault } = observed;
   if (state === 'InSync') return DONE;
   if (paused ?? dataFault) return SUPERSEDED;
-  refuseVersions(context, observed, chart);
-  const wait = (found && lockWait(context, found)) ?? (await quotaWait(context));
+  const wait =
+    (await judgeVersions(context, observed, chart)) ??
+    (found && lockWait(context, found)) ??
+    (await quotaWait(context));
   if (wait) return wait;
   const latest = found && (await recover(context, found, wanted));
 
@@ -150,16 +153,6 @@ async function upgrade(context: StepContext, chart: Chart, options: RunOptions):
   const message = `Helm release ${context.plan.name} is at revision ${(latest?.number ?? 0) + 1}, with chart version ${chart.version}`;
   await announce(context, `helm.${options.deadline}`, { type: 'Normal', reason, message });
   return DONE;
-}
-
-function refuseVersions({ tenant, plan }: StepContext, observed: ObservedRelease, chart: Chart): void {
-  if (hasExemption(tenant, ANNOTATION.versionsExempt)) return;
-  const wanted = {
-    chartVersion: chart.version,
-    kubernetesVersion: kubernetesIn(plan.values) ?? chart.kubernetesVersion,
-  };
-  const fault = versionFault(runningVersions(observed) ?? tenant.status ?? {}, wanted);
-  if (fault) throw new InvalidSpec(`${fault}. Set that in spec.vcluster; nothing has been changed`);
 }
 
 function lockWait({ kube, plan }: StepContext, latest: StoredRevision): Outcome | undefined {

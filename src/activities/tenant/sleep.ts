@@ -16,17 +16,20 @@ const CONCURRENCY = 10;
 const DELETIONS_PER_STEP = 500;
 
 async function workOf(
-  { reader, plan, asleep }: TenantContext,
+  { reader, plan, asleep, tenant }: TenantContext,
   { controlPlane, etcd, installedAsleep }: ObservedRelease,
 ) {
+  // A restore writes to its etcd, so only a sleep stops that.
+  const stops = asleep || tenant.status?.restore?.stopped === true;
   const scalings = [etcd, controlPlane].flatMap((found) => {
-    const scaling = found && scalingOf(found.workload, { asleep, installedAsleep });
+    const scaling =
+      found && scalingOf(found.workload, { asleep: found === etcd ? asleep : stops, installedAsleep });
     return scaling ? { ...found, ...scaling } : [];
   });
-  const listed = asleep
+  const listed = stops
     ? await reader.list(metadataOf(Pods), { namespace: plan.namespace, fieldSelector: UNFINISHED })
     : [];
-  const pods = podsOf(plan.name, listed);
+  const pods = podsOf(plan.name, listed, { withEtcd: asleep });
   // A running syncer would propagate a pod's deletion to the virtual cluster.
   const stopped = scalings.length === 0 && pods.controlPlane.length === 0;
   const toDelete = stopped ? pods.synced.filter(({ metadata }) => !metadata.deletionTimestamp) : [];

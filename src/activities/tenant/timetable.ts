@@ -5,6 +5,7 @@ import { SERVICES_NAME } from '../../api/services/names.js';
 import { needsCluster } from '../../domain/plane/observation.js';
 import { expiryFaults } from '../../domain/tenant/expiry.js';
 import type { Outcome, Part, Timetable } from '../../domain/tenant/observation.js';
+import { awaitsFinalSnapshot } from '../../domain/tenant/protection.js';
 import {
   asksForDependents,
   NO_DEPENDENTS,
@@ -18,7 +19,7 @@ import { holdingDispositions } from './data.js';
 import { orUnreadable } from './reader.js';
 
 /** Runs even with the registrar off, since switching that off ends no registration. */
-async function dependentsOf(context: TenantContext): Promise<Dependents> {
+export async function dependentsOf(context: TenantContext): Promise<Dependents> {
   const name = SERVICES_NAME.plane.of(context.plan.uid);
   const plane = await context.kube.getIfDefined(Planes, { name });
   return {
@@ -36,6 +37,10 @@ export async function observeTimetable(
     timetable: { sleep: tenant.status?.sleep, expiry: tenant.status?.expiry },
     obstacle: { state, message: plain(message) },
   });
+  const { restore, sleep, expiry } = tenant.status ?? {};
+  if (restore) return { timetable: { sleep, expiry } };
+  // Only a running control plane can take a snapshot.
+  if (awaitsFinalSnapshot(tenant)) return { timetable: { expiry } };
   if (classing.unusable) return halted('Invalid', classing.unusable);
   const faults = [...timetableFaults(tenant.spec)];
   const invalid = faults.length > 0 ? halted('Invalid', some(faults)) : undefined;

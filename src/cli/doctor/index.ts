@@ -16,6 +16,7 @@ import { chartSource, helm, ownHelm } from './helm.js';
 import { isolation } from './isolation.js';
 import { overrides } from './overrides.js';
 import { rights } from './rights.js';
+import { snapshots } from './snapshots.js';
 import { searchAttributes, temporal, worker } from './temporal.js';
 import { tenantPlanes } from './tenant-planes.js';
 
@@ -33,6 +34,7 @@ const CHECKS: Record<string, Check> = {
   Isolation: isolation,
   Overrides: overrides,
   Classes: classes,
+  'Snapshot store': snapshots,
   Preflight: preflight,
   ProviderProfiles: profiles,
   'Tenant planes': tenantPlanes,

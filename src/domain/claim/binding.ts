@@ -6,6 +6,7 @@ import type { TenantClass } from '../../api/tenant-class.js';
 import type { Tenant } from '../../api/tenant.js';
 import { sameJson } from '../json.js';
 import { selects } from '../selector.js';
+import { snapshotScheduleFaults } from '../snapshot/schedule.js';
 import { isDefaultClass, outlives, resolve, unusableClass } from '../tenant/class.js';
 import { given } from '../tenant/identity.js';
 import { breachOf, isExempt } from '../tenant/overrides-policy.js';
@@ -140,7 +141,12 @@ function* specFaults(
     now,
   );
   yield* resolved.classing.faults;
-  yield* [...timetableFaults(spec), ...versionFaults(spec), ...overridesFaults(spec)];
+  yield* [
+    ...timetableFaults(spec),
+    ...versionFaults(spec),
+    ...overridesFaults(spec),
+    ...snapshotScheduleFaults(spec.snapshots),
+  ];
   if (resolved.classing.unusable) yield resolved.classing.unusable;
   const breach = breachOf(resolved.tenant, resolved.platform.overridesPolicy);
   if (breach?.state === 'Refused') yield breach.message;
@@ -187,6 +193,7 @@ export function bindingOf(facts: ClaimFacts): Binding {
         sleep,
         sleepSchedule,
         expiresAfter,
+        snapshots: claim.spec.snapshots,
       },
     },
   };

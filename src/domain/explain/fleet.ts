@@ -11,7 +11,7 @@ import { findCondition } from '../conditions.js';
 import type { Phase, Timers } from '../plane/observation.js';
 import { describeRelease } from '../plane/release.js';
 import { isHolding, isUnresolved } from '../service/dispositions.js';
-import { isDeletionHeld } from '../tenant/protection.js';
+import { isDeletionHeld, isProtected } from '../tenant/protection.js';
 import { deadline, type Deadline } from './explanation.js';
 import { tenantDeadlines } from './guardrails.js';
 import { planeDeadlines } from './plane.js';
@@ -34,6 +34,8 @@ export interface Row {
   since: string;
   concern: Concern;
   deadlines: Deadline[];
+  /** Of the attempts at one thing, such as the snapshots of one cluster, only the latest can need attention. */
+  series?: string;
 }
 
 export const PATIENCE_MS = 5 * 60_000;
@@ -79,7 +81,8 @@ const sinceOf = ({ metadata }: KubeObject, changed?: string): string =>
   metadata.deletionTimestamp ?? changed ?? metadata.creationTimestamp;
 
 function tenantConcern(tenant: Tenant, phase: TenantPhase): Concern {
-  if (tenant.metadata.deletionTimestamp) return isDeletionHeld(tenant) ? 'Waiting' : 'Passing';
+  if (tenant.metadata.deletionTimestamp)
+    return isDeletionHeld(tenant) && isProtected(tenant) ? 'Waiting' : 'Passing';
   return phase !== 'Failed' && tenant.status?.expiry?.deleteAt ? 'Waiting' : TENANT_CONCERNS[phase];
 }
 
@@ -104,7 +107,8 @@ function tenantTrouble({ status = {} }: Tenant, reason: string | undefined): Par
   if (dataLoss) {
     return { concern: 'Broken', reason: 'DataLost', message: dataLoss.message, since: dataLoss.at };
   }
-  const isDown = phase === 'Provisioning' && reason !== 'FallingAsleep' && storage && !kubeconfigSecretRef;
+  const isMeant = reason === 'FallingAsleep' || reason === 'Restoring';
+  const isDown = phase === 'Provisioning' && !isMeant && storage && !kubeconfigSecretRef;
   return isDown ? { concern: 'Broken', reason: UNAVAILABLE } : {};
 }
 
@@ -234,7 +238,7 @@ export function dispositionRow(disposition: Disposition, timers: Timers | undefi
 
 export interface Fleet {
   /** The worst first, and of those the oldest. */
-  attention: Omit<Row, 'deadlines'>[];
+  attention: Omit<Row, 'deadlines' | 'series'>[];
   /** The soonest first. */
   deadlines: (Deadline & { subject: string })[];
   /** For each kind, how many are in each phase. */
@@ -260,11 +264,15 @@ export function fleetOf(rows: Row[], now: number): Fleet {
     const phases = (counts[kind] ??= {});
     phases[phase] = (phases[phase] ?? 0) + 1;
   }
+  const latest = new Map(
+    rows.toSorted((a, b) => a.since.localeCompare(b.since)).map((it) => [it.series, it]),
+  );
   return {
     attention: ordered
+      .filter((row) => row.series === undefined || latest.get(row.series) === row)
       .filter((row) => row.concern !== 'None' && (row.concern !== 'Passing' || lasts(row)))
       .sort((a, b) => rankOf(a) - rankOf(b) || Date.parse(a.since) - Date.parse(b.since))
-      .map((row) => ({ ...row, deadlines: undefined })),
+      .map((row) => ({ ...row, deadlines: undefined, series: undefined })),
     deadlines: ordered
       .flatMap(({ subject, deadlines }) => deadlines.map((it) => ({ subject, ...it })))
       .sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),

@@ -1,5 +1,5 @@
-/** What a tenant's protection, sleep and expiry add to its explanation. */
-import { ANNOTATION } from '../../api/names.js';
+/** What a tenant's protection, snapshots, sleep and expiry add to its explanation. */
+import { ANNOTATION, pathOf } from '../../api/names.js';
 import { SERVICES_NAME } from '../../api/services/names.js';
 import type { LiveTenant, TenantRef, Times } from '../tenant/observation.js';
 import { some } from '../text.js';
@@ -11,6 +11,7 @@ import {
   type Deadline,
   type Explanation,
   type Remedy,
+  type Rule,
 } from './explanation.js';
 
 type Addition = Partial<Pick<Explanation, 'waitingFor' | 'goals' | 'remedies'>>;
@@ -69,8 +70,13 @@ function onLoss({ data: { dataLoss } = {}, ref: { name } }: LiveTenant): Additio
   };
 }
 
-function onDeletion({ deletionHeld, ref, data: { protectedServices } = {} }: LiveTenant): Addition {
-  if (!deletionHeld) return {};
+function onDeletion({
+  deletionHeld,
+  deletionAwaits,
+  ref,
+  data: { protectedServices } = {},
+}: LiveTenant): Addition {
+  if (!deletionHeld || deletionAwaits) return {};
   if (protectedServices) {
     const services = some(protectedServices);
     return {
@@ -92,6 +98,36 @@ function onDeletion({ deletionHeld, ref, data: { protectedServices } = {} }: Liv
         optional: true,
       },
     ],
+  };
+}
+
+/** What a restore or a final snapshot means for a tenant. */
+function onSnapshots({ ref, access: { restore }, deletionAwaits }: LiveTenant): Addition {
+  const see = (subject: string): Remedy => ({
+    rule: 'snapshot',
+    purpose: 'See how far that is',
+    command: ['tenure', 'why', subject],
+  });
+  if (restore) {
+    return {
+      waitingFor: `the end of restore ${pathOf(restore)}`,
+      remedies: [see(`restore/${pathOf(restore)}`)],
+    };
+  }
+  if (!deletionAwaits) return {};
+  const { message, snapshot } = deletionAwaits;
+  const rules: Rule[] = [{ name: 'snapshot', statement: 'its final snapshot has completed', state: 'unmet' }];
+  const skip: Remedy = {
+    rule: 'snapshot',
+    purpose: 'Delete it without a snapshot',
+    command: patch('tenant', { name: ref.name }, { spec: { deletionPolicy: 'Delete' } }),
+    caution: 'Nothing of it can then be brought back.',
+    optional: true,
+  };
+  return {
+    waitingFor: message,
+    goals: [{ title: 'To be torn down', rules }],
+    remedies: [...(snapshot ? [see(`snapshot/${pathOf(snapshot)}`)] : []), skip],
   };
 }
 
@@ -146,7 +182,14 @@ function onSleep({ timetable: { sleep = {}, needed }, ref }: LiveTenant): Additi
 
 /** They come before its readiness, since they may cost its data. */
 export function withGuardrails(observed: LiveTenant, readiness: Addition): Partial<Explanation> {
-  const all = [onLoss(observed), onDeletion(observed), onExpiry(observed), onSleep(observed), readiness];
+  const all = [
+    onLoss(observed),
+    onDeletion(observed),
+    onSnapshots(observed),
+    onExpiry(observed),
+    onSleep(observed),
+    readiness,
+  ];
   return {
     waitingFor: all.find((it) => it.waitingFor)?.waitingFor,
     goals: all.flatMap(({ goals = [] }) => goals),

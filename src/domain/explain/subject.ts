@@ -1,6 +1,6 @@
 /** Parses the kind and name that a command is about. */
 import type { Kind } from '../../api/kinds.js';
-import { TenantClaims, TenantRollouts, Tenants } from '../../api/kinds.js';
+import { TenantClaims, TenantRestores, TenantRollouts, Tenants, TenantSnapshots } from '../../api/kinds.js';
 import { Dispositions, Grants, ManagedServices, Planes } from '../../api/services/kinds.js';
 import { Refusal } from '../refusal.js';
 import { plain } from '../text.js';
@@ -9,6 +9,8 @@ const KINDS = {
   tenant: { kind: Tenants, short: 'ten' },
   claim: { kind: TenantClaims, short: 'tclaim' },
   rollout: { kind: TenantRollouts },
+  snapshot: { kind: TenantSnapshots, short: 'tsnap' },
+  restore: { kind: TenantRestores },
   plane: { kind: Planes, short: 'sdp' },
   grant: { kind: Grants },
   service: { kind: ManagedServices, short: 'msvc' },

@@ -132,7 +132,7 @@ function failureOf(observed: LiveTenant): TenantState | undefined {
 function readiness(observed: LiveTenant): Goal {
   const { health, access } = observed;
   const [next] = unsettled(observed);
-  const unexposed = [!access.apiServerUrl && 'api', !access.appsDomain && 'apps'];
+  const unexposed = [!access.apiServerUrl && 'api', !access.appsDomain && 'apps', 'snapshot'];
   const applicable = PARTS.filter(
     ({ name }) => !unexposed.includes(name) || partOf(observed, name).state !== 'InSync',
   );
@@ -156,6 +156,7 @@ function readiness(observed: LiveTenant): Goal {
 }
 
 function explainLive(observed: LiveTenant, namespace: string): Partial<Explanation> {
+  if (observed.access.restore) return {};
   const { recorded, ref } = observed;
   const goals = [readiness(observed)];
   const step = unsettled(observed)[0]?.name;

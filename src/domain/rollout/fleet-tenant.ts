@@ -22,7 +22,7 @@ export interface FleetTenant {
   generation?: number;
   /** Absent until its workflow has observed it. */
   revision?: string;
-  /** `Changing` until its status is about its spec and its revision, and Helm has run. */
+  /** `Changing` until its status is about its spec and its revision, and Helm has run. Also during a restore. */
   state: 'Changing' | 'Ready' | 'Asleep' | 'Invalid' | 'Down';
   message: string;
   /** The versions that it names itself. */
@@ -38,8 +38,9 @@ export interface FleetTenant {
 function stateOf({ metadata, status = {} }: Tenant): FleetTenant['state'] {
   const isCurrent =
     status.observedGeneration === metadata.generation && status.observedRevision === status.revision;
-  if (!isCurrent || isUpgrading(status)) return 'Changing';
-  if (findCondition(status.conditions, 'Ready')?.reason === 'InvalidSpec') return 'Invalid';
+  const reason = findCondition(status.conditions, 'Ready')?.reason;
+  if (!isCurrent || isUpgrading(status) || status.restore || reason === 'Restoring') return 'Changing';
+  if (reason === 'InvalidSpec') return 'Invalid';
   if (status.sleep?.cause && status.phase !== 'Failed') return 'Asleep';
   // The phase of a tenant whose deletion is held does not say whether it serves.
   const isReady = status.phase === 'Ready' || (status.phase === 'Deleting' && status.kubeconfigSecretRef);

@@ -6,6 +6,7 @@ import type { TenantClass } from '../../api/tenant-class.js';
 import type { ClassTerms, Tenant, TenantSpec } from '../../api/tenant.js';
 import { DAY_MS, formatDuration, parseDuration } from '../duration.js';
 import { parseQuantity } from '../quantity.js';
+import { snapshotScheduleFaults } from '../snapshot/schedule.js';
 import { some } from '../text.js';
 import { parseAllowed } from './allowed-paths.js';
 import { expiryFaults, lifetimeOf, MAX_LIFETIME_DAYS } from './expiry.js';
@@ -53,12 +54,19 @@ export const outlives = (lifetime: string | undefined, limit: string | undefined
   (lifetimeOf({ expiresAfter: lifetime }) ?? 0) > (lifetimeOf({ expiresAfter: limit }) ?? Infinity);
 
 /** What the CRD cannot check. */
-export function* classFaults({ defaults = {}, limits = {}, allowedOverrides = [], expiryGrace }: ClassSpec) {
+export function* classFaults({
+  defaults = {},
+  limits = {},
+  allowedOverrides = [],
+  expiryGrace,
+  snapshots,
+}: ClassSpec) {
   const under = (prefix: string, faults: Iterable<string>) =>
     [...faults].map((it) => it.replace(/^spec\./, prefix));
   yield* under('spec.defaults.', [...expiryFaults(defaults), ...versionFaults(defaults)]);
   yield* under('spec.defaults.', defaults.sleepSchedule ? scheduleFaults(defaults.sleepSchedule) : []);
   yield* under('spec.limits.', expiryFaults(limits));
+  yield* snapshotScheduleFaults(snapshots);
   for (const [what, limit] of excesses(defaults, limits)) {
     yield `spec.defaults.${what} exceeds the limit of ${limit}`;
   }
@@ -125,12 +133,16 @@ export function withTerms<S extends Pick<TenantSpec, 'expiresAfter' | 'sleepSche
 }
 
 /** Its versions and values reach a tenant through a fleet revision instead. */
-function withDefaults(spec: TenantSpec, { defaults = {}, limits = {} }: ClassSpec): TenantSpec {
+function withDefaults(spec: TenantSpec, { defaults = {}, limits = {}, snapshots }: ClassSpec): TenantSpec {
   const amounts = RESOURCE_FIELDS.map((field) => {
     const amount = [spec, defaults, limits].map((it) => given(it.resources?.[field])).find(Boolean);
     return [field, amount] as const;
   });
-  return { ...spec, resources: Object.fromEntries(amounts) };
+  return {
+    ...spec,
+    resources: Object.fromEntries(amounts),
+    snapshots: snapshots ? { ...snapshots, ...spec.snapshots } : spec.snapshots,
+  };
 }
 
 /** Under a limit, no mistake in the spec may suspend the expiry. */

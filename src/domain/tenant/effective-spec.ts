@@ -3,6 +3,7 @@ import { ANNOTATION } from '../../api/names.js';
 import type { Tenant } from '../../api/tenant.js';
 import type { JsonMap } from '../json.js';
 import { chartVersionUnder, type ChartIdentity, type Revision } from '../rollout/revision.js';
+import { snapshotCaveats } from '../snapshot/schedule.js';
 import { mergeValues } from '../values.js';
 import { chartValues, isolationCaveats } from './chart-values.js';
 import { desiredStateOf, type DesiredState } from './desired-state.js';
@@ -30,15 +31,16 @@ export function effectiveSpecOf(tenant: Tenant, platform: Platform, revision: Re
     chartVersion: chartVersionUnder(revision, chartVersion(spec.vcluster?.version)),
     overrides: mergeValues(spec.vcluster?.valuesOverrides ?? {}, revision.fixed ?? {}),
     values: chartValues(spec, desired, revision),
-    caveats: isolationCaveats(spec, desired),
+    caveats: [...isolationCaveats(spec, desired), ...snapshotCaveats(spec, platform.snapshots)],
   };
 }
 
-/** The fields of a Tenant that its effective spec depends on. An exemption, and a label that its class propagates, can change within a generation. */
+/** The fields of a Tenant that its effective spec depends on. An exemption, a label that its class propagates and a restore's hold can change within a generation. */
 export const specInputs = (tenant: Tenant): unknown => [
   tenant.metadata.generation,
   [ANNOTATION.overridesExempt, ANNOTATION.isolationExempt, ANNOTATION.versionsExempt].filter((it) =>
     hasExemption(tenant, it),
   ),
   ...(tenant.spec.className ? [tenant.metadata.labels] : []),
+  ...(tenant.status?.restore ? [tenant.status.restore] : []),
 ];

@@ -31,7 +31,7 @@ const VCLUSTER_PORT = 8443;
 const DNS_PORT = 53;
 
 const OWN_PODS = { podSelector: {} };
-/** Also matches its etcd, and the pods in which the vcluster command restores it or rotates its certificates. */
+/** Also matches its etcd, and the pods that restore it or rotate its certificates. */
 const CONTROL_PLANE = { matchExpressions: [{ key: LABEL.syncedBy, operator: 'DoesNotExist' }] };
 const WORKLOADS = { matchExpressions: [{ key: LABEL.syncedBy, operator: 'Exists' }] };
 
@@ -63,7 +63,7 @@ const everyPod = ({ isolation }: Platform, apiServers: ApiServerAddress[]) => ({
 
 function controlPlane(
   { claimNamespace }: DesiredState,
-  { namespace, api, isolation }: Platform,
+  { namespace, api, isolation, snapshots }: Platform,
   apiServers: ApiServerAddress[],
 ) {
   const from = [
@@ -77,7 +77,10 @@ function controlPlane(
     policyTypes: ['Ingress', 'Egress'],
     ingress: [{ from, ports: ports(VCLUSTER_PORT, ['TCP']) }],
     egress: unlessEmpty(
-      apiServers.map(({ cidr, port }) => ({ to: [{ ipBlock: { cidr } }], ports: ports(port, ['TCP']) })),
+      [...apiServers, ...(snapshots.store?.peers ?? [])].map((peer) => ({
+        to: [selectorOf(peer)],
+        ports: ports(peer.port, ['TCP']),
+      })),
     ),
   };
 }

@@ -1,9 +1,11 @@
 /** What passes between a tenant's workflow and its activities. It is stored in histories, so it holds no secret. */
+import type { NamespacedRef } from '../../api/objects.js';
 import type {
   FailureReason,
   InventoryEntry,
   TenantPhase,
   TenantReason,
+  TenantSpec,
   TenantStatus,
 } from '../../api/tenant.js';
 import type { Written } from '../written.js';
@@ -38,6 +40,7 @@ export type Access = Pick<
   | 'classTerms'
   | 'revision'
   | 'observedRevision'
+  | 'restore'
   | keyof Versions
 >;
 
@@ -75,6 +78,7 @@ export type Health =
   | { state: 'Starting'; message: string }
   | { state: 'Stopping'; message: string }
   | { state: 'Asleep'; message: string }
+  | { state: 'Restoring'; message: string }
   | { state: 'Failing'; reason: FailureReason; message: string };
 
 export interface TenantObservation {
@@ -102,11 +106,17 @@ export interface LiveTenant extends TenantObservation {
   data?: DataStatus;
   /** It has been deleted, and its deletion protection blocks the teardown. */
   deletionHeld: boolean;
+  /** What blocks it instead, under its deletionPolicy. */
+  deletionAwaits?: { message: string; snapshot?: NamespacedRef; retryAt?: number };
 }
 
 /** In the order of teardown. */
 export const REMAINS = ['release', 'roles', 'exposure', 'certificate', 'namespace'] as const;
 export type Remain = (typeof REMAINS)[number];
+
+/** What teardown removes. Under `Retain` the virtual cluster stays as it is, and only its public addresses go. */
+export const remainsUnder = ({ deletionPolicy }: TenantSpec): readonly Remain[] =>
+  deletionPolicy === 'Retain' ? ['exposure', 'certificate'] : REMAINS;
 
 export interface DeletingTenant extends TenantObservation {
   state: 'Deleting';

@@ -48,6 +48,14 @@ export const PARTS = [
     reason: 'IsolationFailed',
     statement: 'nothing is on the host that vCluster may no longer sync',
   },
+  // Before those too, since a final snapshot needs no more than a running control plane.
+  {
+    name: 'snapshot',
+    activity: 'requestFinalSnapshot',
+    summary: 'Request its final snapshot',
+    reason: 'ProvisioningFailed',
+    statement: 'its snapshot schedule is valid, and no final snapshot waits to be requested',
+  },
   {
     name: 'quota',
     activity: 'ensureQuota',
@@ -112,6 +120,9 @@ export const PARTS = [
     statement: 'nothing is left of earlier gateway settings',
   },
 ] as const satisfies readonly PartRow[];
+
+/** These keep it isolated, and stop and start it. The others are left alone while a restore holds the tenant. */
+export const DURING_A_RESTORE: readonly PartName[] = ['namespace', 'sleep', 'network', 'synced'];
 
 export type PartName = (typeof PARTS)[number]['name'];
 export type PartActivity = (typeof PARTS)[number]['activity'];

@@ -50,10 +50,13 @@ const holdOn = (services: string[] | undefined): string =>
     ? `the deletionProtection of service ${some(services)} holds its teardown, which begins when nothing protects it`
     : 'spec.deletionProtection holds its teardown, which begins when that is false';
 
-const deletionBlocked = ({ phase, message }: TenantState, services?: string[]): TenantState => ({
+const deletionBlocked = (
+  { phase, message }: TenantState,
+  { deletionAwaits, data }: LiveTenant,
+): TenantState => ({
   phase: 'Deleting',
   reason: 'DeletionHeld',
-  message: plain(`${holdOn(services)}. It is ${phase}: ${message}`),
+  message: plain(`${deletionAwaits?.message ?? holdOn(data?.protectedServices)}. It is ${phase}: ${message}`),
 });
 
 /** Whether its status says that Helm runs for it, or is about to, on a release that exists. */
@@ -82,6 +85,8 @@ export function judge(tenant: LiveTenant): TenantState {
       return provisioning(health.message);
     case 'Stopping':
       return { phase: 'Provisioning', reason: 'FallingAsleep', message: health.message };
+    case 'Restoring':
+      return { phase: 'Provisioning', reason: 'Restoring', message: health.message };
     case 'Asleep':
       return {
         phase: 'Sleeping',
@@ -116,7 +121,7 @@ export const timesOf = ({ sleep, expiry }: Times = {}): Times => ({ sleep, expir
 export function reportOn(tenant: LiveTenant, state: TenantState): Report {
   const { ref, access, inventory, timetable, deletionHeld, breach, data } = tenant;
   const overridesWarning = breach?.state === 'Warned' ? breach.message : undefined;
-  const reported = deletionHeld ? deletionBlocked(state, data?.protectedServices) : state;
+  const reported = deletionHeld ? deletionBlocked(state, tenant) : state;
   return {
     ...reported,
     ...access,

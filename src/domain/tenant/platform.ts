@@ -1,6 +1,7 @@
 import type { NamespacedRef } from '../../api/objects.js';
 import type { RolloutSettings } from '../../api/tenant-rollout.js';
 import type { JsonMap } from '../json.js';
+import type { SnapshotSettings } from '../snapshot/store.js';
 import type { IsolationSettings } from './isolation.js';
 import type { OverridesPolicy } from './overrides-policy.js';
 
@@ -32,6 +33,7 @@ export interface Platform {
   api?: ApiExposure;
   apps?: AppsExposure;
   isolation: IsolationSettings;
+  snapshots: SnapshotSettings;
   /** Absent while it is off. */
   overridesPolicy?: OverridesPolicy;
   /** From a class: chart values that no override can change. */

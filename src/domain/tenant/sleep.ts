@@ -41,10 +41,11 @@ export function scalingOf(
 export function podsOf(
   name: string,
   pods: KubeObject[],
+  { withEtcd = true } = {},
 ): { controlPlane: KubeObject[]; synced: KubeObject[] } {
   const syncerOf = ({ metadata }: KubeObject) => metadata.labels?.[LABEL.syncedBy];
   const isOfRelease = ({ metadata: { labels = {} } }: KubeObject) =>
-    labels.release === name && (labels.app === 'vcluster' || labels.app === 'vcluster-etcd');
+    labels.release === name && (labels.app === 'vcluster' || (withEtcd && labels.app === 'vcluster-etcd'));
   return {
     controlPlane: pods.filter((pod) => syncerOf(pod) === undefined && isOfRelease(pod)),
     synced: pods.filter((pod) => syncerOf(pod) === name),

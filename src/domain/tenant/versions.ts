@@ -47,6 +47,12 @@ export const versionFault = (served: Versions, wanted: Versions): string | undef
   faultOf('the chart', served.chartVersion, wanted.chartVersion) ??
   faultOf('Kubernetes', served.kubernetesVersion, wanted.kubernetesVersion);
 
+/** The minor version that an upgrade would take Kubernetes to, if it is another. */
+export function nextKubernetesMinor(served: Versions, wanted: Versions): string | undefined {
+  const [from, to] = [minorOf(served.kubernetesVersion), minorOf(wanted.kubernetesVersion)];
+  return from && to && distance(from, to) !== 'Same' ? nameOf(to) : undefined;
+}
+
 /** The range of chart versions to go to first, if the wanted one is more than one step away. */
 export function chartStep(served: string | undefined, wanted: string): string | undefined {
   const [from, to] = [minorOf(served), minorOf(wanted)];

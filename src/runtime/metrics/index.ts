@@ -1,5 +1,12 @@
 /** Keeps the gauges current. Every replica reports the whole cluster, so queries take the `max` across them. */
-import { TenantClaims, TenantLogins, TenantRollouts, Tenants } from '../../api/kinds.js';
+import {
+  TenantClaims,
+  TenantLogins,
+  TenantRestores,
+  TenantRollouts,
+  Tenants,
+  TenantSnapshots,
+} from '../../api/kinds.js';
 import {
   Grants,
   ManagedServices,
@@ -15,6 +22,7 @@ import { guardrailCollector } from './guardrails.js';
 import { dispositionCollector, planeCollector } from './obligations.js';
 import { overridesCollector } from './overrides.js';
 import { phaseCollector, type Phased } from './phases.js';
+import { scheduleCollector } from './snapshots.js';
 
 const REPORT_MS = 2000;
 
@@ -23,6 +31,8 @@ const TENANT_KINDS: Phased[] = [
   { kind: TenantClaims, ready: 'Ready' },
   { kind: TenantLogins },
   { kind: TenantRollouts },
+  { kind: TenantSnapshots, ready: 'Completed' },
+  { kind: TenantRestores, ready: 'Completed' },
 ];
 
 /** Any resource with a Phase column can be added here, if the worker may list and watch it. */
@@ -51,6 +61,7 @@ function collectorsFor(
   const ofTenants = [
     ...TENANT_KINDS.map(byPhase),
     guardrailCollector(context, metrics),
+    scheduleCollector(context, metrics),
     ...(policy ? [overridesCollector(context, metrics, policy)] : []),
   ];
   if (!registrar.enabled) return ofTenants;

@@ -4,6 +4,8 @@ import { pathOf } from '../../api/names.js';
 import type { Condition, ContainerStatus, Pod, Ref } from '../../api/objects.js';
 import { findCondition, timestamp } from '../../domain/conditions.js';
 import { control, MODE_ANNOTATION, type FakeContext } from './controller.js';
+import type { KeyStore } from './keys.js';
+import type { Stores } from './snapshots.js';
 import type { Container, VirtualClusters } from './vcluster.js';
 
 /** `real` runs an API server for the pod, `hollow` none, and `manual` leaves the pod to someone else. */
@@ -41,7 +43,7 @@ function pullFailureOf({ spec: { initContainers = [], containers = [] } }: Pod):
 }
 
 /** Simulates the scheduler, a volume provisioner and the kubelet of one node without labels, for vCluster's pods only. */
-export class Kubelet {
+export class Kubelet implements Stores {
   readonly #running = new Map<string, Running>();
 
   constructor(
@@ -50,9 +52,19 @@ export class Kubelet {
     private readonly options: KubeletOptions,
   ) {}
 
-  /** Whether this process has started a pod in the namespace; its status may be left over from the last one. */
+  /** Only for a pod that this process has started; a pod's status may be left over from the last one. */
+  running(namespace: string): KeyStore | undefined {
+    return [...this.#running].find(
+      ([path, { container }]) => container && path.startsWith(`${namespace}/`),
+    )?.[1].container?.keys;
+  }
+
   runsPodIn(namespace: string): boolean {
-    return [...this.#running].some(([path, { container }]) => container && path.startsWith(`${namespace}/`));
+    return this.running(namespace) !== undefined;
+  }
+
+  async stopped(pod: Pod, work: (store: KeyStore) => Promise<void>): Promise<void> {
+    await this.clusters.withKeys((await this.#bindVolumes(pod)) ?? pod.metadata.uid, work);
   }
 
   async run(): Promise<void> {
@@ -114,7 +126,7 @@ export class Kubelet {
       const restart = () => void this.#restart(pod);
       running.container = await (real
         ? this.clusters.start(release, volume, restart)
-        : this.clusters.startHollow(release));
+        : this.clusters.startHollow(release, volume));
       return true;
     } catch (error) {
       this.#running.delete(path);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse } from 'yaml';
@@ -7,17 +8,19 @@ import type { NamespacedRef, OwnerReference } from '../../api/objects.js';
 import { isMap, valueAt, type JsonMap } from '../../domain/json.js';
 import { exportedServer } from '../../domain/tenant/chart-values.js';
 import { hasStatus } from '../../kube/errors.js';
-import { startCluster } from '../cluster.js';
+import { startCluster, startEtcd } from '../cluster.js';
 import { Daemons } from '../daemon.js';
 import { kubeconfigText, type ClusterAccess } from '../kubeconfig.js';
 import { stablePorts } from '../ports.js';
 import type { Programs } from '../programs.js';
 import type { FakeContext } from './controller.js';
+import { keysInEtcd, keysInFile, type KeyStore } from './keys.js';
 import { startTunnel } from './tunnel.js';
 import { Workloads, type WorkloadsSpec } from './workloads.js';
 
 /** What runs in a vCluster pod. */
 export interface Container {
+  keys: KeyStore;
   stop(): Promise<void>;
 }
 
@@ -36,10 +39,10 @@ export class VirtualClusters {
   ) {}
 
   /** Writes a well-formed kubeconfig with nothing behind it. */
-  async startHollow(release: NamespacedRef): Promise<Container> {
+  async startHollow(release: NamespacedRef, volume: string): Promise<Container> {
     const server = exportedServer(await this.#config(release)) ?? 'https://localhost:8443';
     await this.#publish(release, { server, ca: '', token: 'hollow' });
-    return { stop: () => Promise.resolve() };
+    return { keys: keysInFile(join(this.volumes, volume)), stop: () => Promise.resolve() };
   }
 
   async start(release: NamespacedRef, volume: string, onCrash: () => void): Promise<Container> {
@@ -71,10 +74,24 @@ export class VirtualClusters {
         };
       }
       await this.#publish(release, access);
-      return { stop };
+      return { keys: keysInEtcd(cluster.etcdUrl), stop };
     } catch (error) {
       await stop();
       throw error;
+    }
+  }
+
+  /** Opens the store on a volume whose cluster has stopped. */
+  async withKeys(volume: string, work: (store: KeyStore) => Promise<void>): Promise<void> {
+    const folder = join(this.volumes, volume);
+    if (!existsSync(join(folder, 'etcd'))) return work(keysInFile(folder));
+    const daemons = new Daemons(() => undefined);
+    try {
+      await work(
+        keysInEtcd((await startEtcd({ name: volume, folder, programs: this.programs, daemons })).etcdUrl),
+      );
+    } finally {
+      await daemons.stop();
     }
   }
 

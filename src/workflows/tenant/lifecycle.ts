@@ -1,6 +1,6 @@
 import type { LiveTenant, Timetable, TenantState } from '../../domain/tenant/observation.js';
 import { judge, RECHECK, reportOn, RETRY, unsettled } from '../../domain/tenant/phases.js';
-import { earliest, type Result } from '../core/requeue.js';
+import { earliest, requeueIfAhead, type Result } from '../core/requeue.js';
 import { checkInstall } from './install.js';
 import { deleteIfExpired, observeResult, provision, recordIntent } from './provision.js';
 import { TenantRun, type TenantInput } from './run.js';
@@ -17,7 +17,7 @@ export async function tenantLifecycle(input: TenantInput): Promise<void> {
   for (;;) {
     const tenant = await run.observe();
     switch (tenant.state) {
-      // A deleted Tenant that has `deletionProtection` stays Live here, although its status says Deleting.
+      // A deleted Tenant stays Live here while it is protected or awaits its final snapshot, although its status says Deleting.
       case 'Live':
         await run.loop.reconcileThenWait(() => reconcile(run, tenant));
         break;
@@ -46,13 +46,14 @@ async function reconcile(run: TenantRun, before: LiveTenant): Promise<Result> {
 
   const retry = waitInPhase(run, tenant, verdict, halt);
   if (!retry) run.carried.retry = undefined;
-  return earliest(retry, nextScheduledChange(tenant.timetable));
+  const nextSnapshot = requeueIfAhead(tenant.deletionAwaits?.retryAt, 'Retry its final snapshot');
+  return earliest(retry, nextSnapshot, nextScheduledChange(tenant.timetable));
 }
 
 function waitInPhase(
   run: TenantRun,
   tenant: LiveTenant,
-  { phase, reason }: TenantState,
+  { phase, reason, message }: TenantState,
   halt?: Halt,
 ): Result {
   if (halt?.retryInMs !== undefined) {
@@ -67,7 +68,9 @@ function waitInPhase(
       return run.backOff(reason, RETRY, `Retry after ${reason}`);
     // Until the control plane has rolled out and written a kubeconfig, rechecking after 5 seconds and up to 5 minutes.
     // On its way to Sleeping, until its pods have stopped. No watch follows those, so it rechecks sooner.
+    // During a restore, until that lets it go, with the same rechecks.
     case 'Provisioning':
+      if (reason === 'Restoring') return run.backOff(message, RETRY, 'Wait for the restore');
       return reason === 'FallingAsleep'
         ? run.backOff('Stopping', RETRY, 'Wait for its pods to stop')
         : run.backOff('Starting', RECHECK, 'Wait for the virtual cluster');

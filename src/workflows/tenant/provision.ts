@@ -52,8 +52,8 @@ export async function deleteIfExpired({ ref, timetable }: LiveTenant): Promise<H
 export async function provision(run: TenantRun, tenant: LiveTenant): Promise<Halt | undefined> {
   for (const { name, reason, activity, summary } of unsettled(tenant)) {
     const verdict = obstacle(partOf(tenant, name), reason);
-    // A sleep schedule that cannot be followed must not block repairs. The status still reports it.
-    if (verdict && name === 'sleep') continue;
+    // A schedule that cannot be followed must not block repairs. The status still reports it.
+    if (verdict && (name === 'sleep' || name === 'snapshot')) continue;
     if (verdict) return { verdict };
     const label = name === 'sleep' && !tenant.timetable.sleep?.cause ? 'Wake' : summary;
     const halt =

@@ -3,6 +3,7 @@ import {
   Definitions,
   Namespaces,
   resourceName,
+  Secrets,
   TenantClasses,
   TenantRollouts,
   Tenants,
@@ -13,6 +14,8 @@ import { findDeployment, readInstallation } from '../../../src/cli/installation.
 import { Refusal } from '../../../src/domain/refusal.js';
 import { ReleaseRecords } from '../../../src/helm/records.js';
 import { until, type World } from '../../support/world.js';
+import { startStore } from './store.js';
+import type { Target } from './target.js';
 
 const NAMESPACE = 'tenure-system';
 
@@ -23,7 +26,7 @@ const deleteAll = async (world: World, resource: string, names: string[]) =>
 /** Installs the chart unless the cluster has it, and says whether it did. Each step leaves its reverse in `undo`. */
 export async function install(
   world: World,
-  prefix: string,
+  { prefix, s3Image }: Target,
   values: string[],
   undo: (() => Promise<unknown>)[],
 ) {
@@ -56,6 +59,12 @@ export async function install(
     undo.push(() => deleteAll(world, 'namespace', [NAMESPACE]));
   }
 
+  undo.push(
+    () => deleteAll(world, 'namespace', [`${prefix}-s3`]),
+    () => world.remove(Secrets, { namespace: NAMESPACE, name: `${prefix}-s3` }),
+  );
+  const store = s3Image ? await startStore(world, `${prefix}-s3`, s3Image, NAMESPACE) : [];
+
   console.log(`Installing Tenure's chart in namespace ${NAMESPACE}`);
   undo.push(
     () => deleteAll(world, 'namespace', [`${prefix}-hub`]),
@@ -64,6 +73,7 @@ export async function install(
   const own = [
     ...['temporal.devServer.enabled=true', `hubNamespace=${prefix}-hub`],
     ...['registrar.enabled=true', `registrar.tenantProfile=${prefix}`],
+    ...store,
   ];
   const flags = [
     ...values.map((file) => `--values=${file}`),

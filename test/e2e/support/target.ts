@@ -12,6 +12,7 @@ export interface Target {
   /** This run installed the chart, so tests may change it. */
   ownsInstallation: boolean;
   image: string;
+  s3Image?: string;
   apiGateway?: string;
   appsGateway?: string;
   appsCa?: string;

@@ -312,6 +312,31 @@ spec:
                         - duration
                       description: When tenants may begin to change.
                   description: How a change reaches its tenants. What is empty has the operator's setting.
+                snapshots:
+                  description: Regular snapshots of the cluster's objects. They hold neither its certificates nor the data of its volumes.
+                  type: object
+                  properties:
+                    schedule:
+                      type: string
+                      maxLength: 128
+                      description: When, as five cron fields with a single minute, so at most once an hour.
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'(?i)^\s*([*?]|([0-5]?[0-9])(-([0-5]?[0-9]))?)(/[0-9]+)?(,([*?]|([0-5]?[0-9])(-([0-5]?[0-9]))?)(/[0-9]+)?)*\s+([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/[0-9]+)?(,([*?]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/[0-9]+)?)*\s+([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/[0-9]+)?(,([*?]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/[0-9]+)?)*\s+([*?]|(0?[1-9]|1[0-2]|[a-z]{3})(-(0?[1-9]|1[0-2]|[a-z]{3}))?)(/[0-9]+)?(,([*?]|(0?[1-9]|1[0-2]|[a-z]{3})(-(0?[1-9]|1[0-2]|[a-z]{3}))?)(/[0-9]+)?)*\s+([*?]|(0?[0-7]|[a-z]{3})(-(0?[0-7]|[a-z]{3}))?)(/[0-9]+)?(,([*?]|(0?[0-7]|[a-z]{3})(-(0?[0-7]|[a-z]{3}))?)(/[0-9]+)?)*\s*$')
+                          message: 'must be five cron fields, such as "0 20 * * mon-fri": minute 0-59, hour 0-23, day 1-31, month 1-12 and weekday 0-7'
+                    timeZone:
+                      description: Such as Europe/Berlin. Empty means UTC.
+                      type: string
+                      maxLength: 64
+                    retention:
+                      type: string
+                      maxLength: 32
+                      description: How long each is kept, such as 30d. Empty means the operator's default.
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'(?i)^\s*([0-9]*[.]?[0-9]+\s*[smhdw]\s*)*$')
+                          message: must be a duration in weeks, days, hours, minutes or seconds, such as 30d or 1h30m
+                        - rule: "!self.matches(r'^\\s*[0-9]*[.]?[0-9]+\\s*M')"
+                          messageExpression: "'is ambiguous; for months write 30d for each, and for minutes write ' + self.find('[0-9]*[.]?[0-9]+') + 'm'"
+                          message: is ambiguous; for months write 30d for each, and for minutes write m
                 namespaceSelector:
                   type: object
                   properties:

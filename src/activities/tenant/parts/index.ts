@@ -6,6 +6,7 @@ import { namespace } from './namespace.js';
 import { network } from './network.js';
 import type { TenantPart } from './part.js';
 import { limitRange, quota } from './quota.js';
+import { snapshot } from './snapshot.js';
 import { synced } from './synced.js';
 
 export const TENANT_PARTS: Record<Exclude<PartName, 'release'>, TenantPart> & { release: typeof release } = {
@@ -13,6 +14,7 @@ export const TENANT_PARTS: Record<Exclude<PartName, 'release'>, TenantPart> & { 
   sleep,
   network,
   synced,
+  snapshot,
   quota,
   limitRange,
   api,

@@ -1,5 +1,5 @@
 import type { ObservedItem } from '../../../domain/tenant/inventory.js';
-import type { Outcome, Part } from '../../../domain/tenant/observation.js';
+import type { LiveTenant, Outcome, Part } from '../../../domain/tenant/observation.js';
 import type { PartWatch } from '../../../domain/tenant/part-watch.js';
 import type { Platform } from '../../../domain/tenant/platform.js';
 import { plain, some } from '../../../domain/text.js';
@@ -10,6 +10,7 @@ import type { ControlPlane } from '../observe-control-plane.js';
 export interface Shared {
   controlPlane: Promise<ControlPlane>;
   inventory: Promise<ObservedItem[]>;
+  deletionAwaits: LiveTenant['deletionAwaits'];
 }
 
 /** One component of a tenant. Its row in `domain/tenant/parts.ts` gives its order and its messages. */
