@@ -2,7 +2,7 @@
 export function figure(what: string, value: number, unit: string, atMost?: number): void {
   const shown = Number.isInteger(value) ? String(value) : value.toFixed(2);
   const verdict = atMost === undefined ? '' : `at most ${atMost}: ${value <= atMost ? 'met' : 'MISSED'}`;
-  console.log(`${what.padEnd(58)}${shown.padStart(8)} ${unit.padEnd(6)}${verdict}`.trimEnd());
+  console.log(`${what.padEnd(58)}${shown.padStart(8)} ${unit.padEnd(6)} ${verdict}`.trimEnd());
 }
 
 export async function seconds(work: () => Promise<unknown>): Promise<number> {

@@ -48,7 +48,7 @@ jobs:
       - run: npm ci --include=dev --ignore-scripts --no-audit --no-fund
       - run: >-
           npm run e2e -- --context kind-tenure --values .github/e2e/values.yaml
-          --api-gateway 127.0.0.1:8443 --apps-gateway 127.0.0.1:8443
+          --api-gateway 127.0.0.1:8443 --apps-gateway 127.0.0.1:8443 --s3-image chrislusf/seaweedfs:4.18
       - if: failure()
         run: kind export logs "$RUNNER_TEMP/logs" --name tenure
       - if: failure()

@@ -104,13 +104,14 @@ export class S3Server {
     await Promise.all(sockets.map((it) => rm(`/tmp/seaweedfs-${it}.sock`, { force: true })));
   }
 
-  /** A write shows that its volume server has joined too. */
+  /** SeaweedFS 4.18 holds up writes for 15 s after its first (its issue 8777), so the second shows that it is ready. */
   async #create(name: string): Promise<void> {
     const bucket = await this.bucket(name);
     await bucket.put('', '').catch((error: unknown) => {
       if (!(error instanceof StoreError && error.status === 409)) throw error;
     });
-    await bucket.put('ready', 'ready');
+    await bucket.put('ready', 'first');
+    await bucket.put('ready', 'second');
     await bucket.delete('ready');
   }
 }

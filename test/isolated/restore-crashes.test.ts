@@ -48,5 +48,4 @@ test('a worker that is killed after each write of a restore, and loses its histo
   // Killed between its Secret and its pod, it cannot know that no pod has run, and so it goes back.
   await expectWhole(rig, 'killed', status.phase === 'Completed' ? 'old' : 'new');
   expect(kills).toBeGreaterThan(15);
-  console.log(kills, status.message);
 }, 900_000);

@@ -10,6 +10,7 @@ if (!/^[1-9]\d*$/.test(count)) throw new Error('TENURE_SOAK_FAULTS must be a who
 const hub = ownHub({
   bypass: true,
   expose: true,
+  s3: true,
   values: { registrar: { suspendAfter: '3s', heartbeatTimeout: '20s' } },
 });
 beforeAll(async () => {

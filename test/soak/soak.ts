@@ -7,9 +7,10 @@ import { Churn } from './churn.js';
 import { Dice } from './dice.js';
 import { faults } from './faults.js';
 import { memberOf } from './members.js';
+import { snapshotted } from './snapshots.js';
 import { witness } from './witness.js';
 
-/** The hub needs these, and the plan `small`. Short timers let planes retire, tenants expire, and Helm's leases run out. */
+/** The hub needs these, an S3 server, and the plan `small`. Short timers let planes retire, tenants expire, and Helm's leases run out. */
 export const SOAK_SETTINGS = {
   SERVICES_REVOCATION_GRACE: '10s',
   TENURE_HELM_TIMEOUT: '15s',
@@ -35,6 +36,8 @@ export function soak(hub: Hub, seed: string, count: number) {
       const members = await Promise.all(
         virtual.map((it) => memberOf(hub.world, it, new Dice(`${seed}/members`))),
       );
+      await hub.stack.s3?.start(() => undefined);
+      const rewound = await snapshotted(hub, new Dice(`${seed}/snapshots`));
       const ending = new AbortController();
       onTestFinished(() => ending.abort());
       const { wrongs, phases } = witness(hub.world, churn, ending.signal);
@@ -47,12 +50,12 @@ export function soak(hub: Hub, seed: string, count: number) {
         if (!(await inject())) continue;
         injected[name] = (injected[name] ?? 0) + 1;
         done += 1;
-        for (const member of members) await member.stir();
+        for (const it of [...members, rewound]) await it.stir();
       }
 
       await settle(hub, churn);
       for (const member of members) await member.audit();
-      const found = {};
+      const found = await rewound.audit();
       for (const it of [site, ...virtual]) {
         const tenant = it instanceof TenantSite ? await it.cluster() : hub.tenant;
         found[it.project] = {

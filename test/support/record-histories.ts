@@ -9,10 +9,11 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { WorkflowHandle } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
-import { TenantClasses } from '../../src/api/kinds.js';
+import { TenantClasses, TenantSnapshots } from '../../src/api/kinds.js';
 import { runPlanes, runTenantPlane } from './plane-scenarios.js';
 import { startProxy } from './proxy.js';
 import { rolloutReaches } from './rollouts.js';
+import { Snapshots } from './snapshots.js';
 import { startStack } from './stack.js';
 import { Claim, makeClass, makeTeam, person } from './team.js';
 import { publishCatalog, startTenantCluster } from './tenant-cluster.js';
@@ -23,6 +24,7 @@ const suffix = process.argv[2] ? `-${process.argv[2]}` : '';
 const stack = await startStack({
   expose: true,
   planes: true,
+  s3: true,
   withoutWorker: true,
   values: { registrar: { suspendAfter: '1s' }, tenants: { expiryGrace: '15s' } },
 });
@@ -118,8 +120,34 @@ async function runRollouts() {
   await save('tenant-sent-back', world.workflow('canary'));
 }
 
+async function runSnapshots() {
+  const workflow = (id: string) => world.temporal.workflow.getHandle(id);
+  const own = new Snapshots(world, 'tenure-system');
+  await world.provision('saved', {
+    deletionPolicy: 'SnapshotAndDelete',
+    snapshots: { schedule: '0 2 1 1 *' },
+  });
+  await own.take('saved', { tenantName: 'saved' });
+  await save('snapshot-completed', workflow('snapshot/tenure-system/saved'));
+  await save('snapshot-schedule', workflow('snapshots/saved'));
+  await own.restore('in-place', { snapshotName: 'saved' }, 'AwaitingConfirmation');
+  await save('restore-unconfirmed', workflow('restore/tenure-system/in-place'));
+  await own.confirm('in-place');
+  await own.restoreReaches('in-place', 'Completed');
+  await save('restore-completed', workflow('restore/tenure-system/in-place'));
+  await own.restore('clone', { snapshotName: 'saved', into: 'clone' }, 'Completed');
+  await save('restore-cloned', workflow('restore/tenure-system/clone'));
+  await world.destroy('saved');
+  await save('tenant-restored-and-deleted', world.workflow('saved'));
+  await world.remove(TenantSnapshots, own.ref('saved'));
+  await own.gone('saved');
+  await save('snapshot-collected', workflow('snapshot/tenure-system/saved'));
+}
+
 try {
   await stack.worker.start({ KUBECONFIG: proxy.kubeconfig });
+  await stack.s3?.start(console.log);
+  await runSnapshots();
   await runRollouts();
   await runClaims();
   await publishCatalog(stack, world);

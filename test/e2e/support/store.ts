@@ -12,12 +12,12 @@ export async function startStore(world: World, namespace: string, image: string,
   const metadata = { namespace, name: 's3', labels: { app: 's3' } };
   const serve = `echo "$0" > /tmp/s3.json && mkdir /tmp/data && exec weed server -dir=/tmp/data -ip=127.0.0.1 -s3 -s3.ip.bind=0.0.0.0 -s3.config=/tmp/s3.json -master.volumeSizeLimitMB=256 -master.telemetry=false`;
   const container = { name: 's3', image, command: ['sh', '-c', serve, JSON.stringify({ identities })] };
+  // SeaweedFS would read the variables of its Service as settings.
+  const spec = { containers: [container], enableServiceLinks: false };
   await world.make(Namespaces, { metadata: { name: namespace } });
   await world.make(Services, { metadata, spec: { selector: metadata.labels, ports: [{ port: PORT }] } });
   // The namespace may not have its ServiceAccount yet.
-  await until('the pod of the store', () =>
-    world.make(Pods, { metadata, spec: { containers: [container] } }).catch(() => undefined),
-  );
+  await until('the pod of the store', () => world.make(Pods, { metadata, spec }).catch(() => undefined));
   const shell = [
     'exec',
     '-i',

@@ -6,6 +6,7 @@ import type { Rig } from '../../support/isolated.js';
 import { noteIn, operators, holdRequests, storeOf, writeNote } from '../../support/snapshot-stack.js';
 import { Snapshots } from '../../support/snapshots.js';
 import { Claim, makeClass, makeTeam, person, refusalOf } from '../../support/team.js';
+import { slowTest } from '../../support/tiers.js';
 import { inside, namespaceOf, until, untilEqual, withEnv } from '../../support/world.js';
 
 export function snapshots(rig: Rig) {
@@ -41,7 +42,7 @@ export function snapshots(rig: Rig) {
     expect(await present()).toEqual([false, false, false]);
   });
 
-  test('a schedule takes one, and one that falls in a sleep is skipped and says so', async () => {
+  slowTest('a schedule takes one, and one that falls in a sleep is skipped and says so', async () => {
     const { world } = rig;
     const own = operators(rig);
     await makeClass(world, 'scheduled', { snapshots: { retention: '3d' } });
