@@ -4,6 +4,7 @@ import type { NamespacedRef } from '../../api/objects.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { RestoreObservation, RestoreReport, StepRef } from '../../domain/snapshot/progress.js';
 import { abandoned, enter, isUnderWay, saying } from '../../domain/snapshot/restore.js';
+import { KubeError } from '../../kube/errors.js';
 import { activities } from '../bind.js';
 import { heartbeating } from '../heartbeat.js';
 import {
@@ -51,7 +52,10 @@ async function afterRefusal(step: RestoreStep, error: Error): Promise<RestoreRep
     return enter(report, 'Failed', error.message, now);
   }
   if (!isUnderWay(report)) return enter(report, 'Failed', `${error.message}. Nothing was changed`, now);
-  return report.written || report.phase === 'Starting'
+  // A request that fails says nothing of a pod that may be writing.
+  const mayHaveWritten =
+    report.written === true || (report.phase === 'Restoring' && error instanceof KubeError);
+  return mayHaveWritten || report.phase === 'Starting'
     ? saying(report, error.message)
     : abandoned(report, error.message, now);
 }

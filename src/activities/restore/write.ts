@@ -2,6 +2,7 @@
 import { Leases, metadataOf, Namespaces, Pods, Secrets, TenantRestores } from '../../api/kinds.js';
 import { ANNOTATION, LABEL } from '../../api/names.js';
 import type { Workload } from '../../api/objects.js';
+import { timestamp } from '../../domain/conditions.js';
 import { formatDuration } from '../../domain/duration.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { RestoreReport } from '../../domain/snapshot/progress.js';
@@ -50,6 +51,11 @@ async function stop(
   const view = withMemoizedReads(context);
   const observed = await observeHelmRelease(view);
   const workload = observed.controlPlane?.workload;
+  if (!workload && step.report.written) {
+    throw new Refusal(
+      'its workload was deleted, and its store may be half written; create it again with no replica',
+    );
+  }
   if (!workload) throw new TargetGone('the cluster has no control plane');
   if (!context.tenant.status?.restore?.stopped || !isScaledToZero(workload)) {
     return { workload, running: 'its control plane' };
@@ -168,7 +174,7 @@ export async function startTarget(step: RestoreStep): Promise<RestoreReport> {
   if (context.tenant.status.restore.stopped) {
     if (report.written) await reviewMembers(context);
     await hold(step, context, false);
-    return report;
+    return { ...report, since: timestamp(now) };
   }
   const { controlPlane } = await observeHelmRelease(withMemoizedReads(context));
   if (controlPlane && report.written && !isRolledOut(controlPlane.workload)) {

@@ -43,6 +43,8 @@ export async function judgeVersions(
   };
   const fault = versionFault(running ?? tenant.status ?? {}, wanted);
   if (fault) throw new InvalidSpec(`${fault}. Set that in spec.vcluster; nothing has been changed`);
-  const minor = platform.snapshots.store && running && nextKubernetesMinor(running, wanted);
+  // A sleeping tenant gets the record of a skipped snapshot. One that is down may need the upgrade to start at all.
+  const from = context.asleep ? tenant.status : running;
+  const minor = platform.snapshots.store && from && nextKubernetesMinor(from, wanted);
   return minor ? snapshotBefore(context, minor) : undefined;
 }

@@ -7,6 +7,7 @@ import { timestamp } from '../conditions.js';
 import { formatDuration, parseDuration } from '../duration.js';
 import type { JsonMap } from '../json.js';
 import { breachOf, type OverridesPolicy } from '../tenant/overrides-policy.js';
+import { overridesFaults } from '../tenant/spec.js';
 import { storeOf } from '../tenant/store.js';
 import { hasEnded, inPhase, type SnapshotReport } from './progress.js';
 import type { SnapshotSettings } from './store.js';
@@ -50,6 +51,8 @@ export function supportFault(
   if (place !== 'claim' || (type !== 'SQLite' && type !== 'a deployed etcd')) {
     return `snapshots need SQLite or a deployed etcd on the chart's own volume claim, and it keeps ${type} elsewhere`;
   }
+  const [unjudged] = overridesFaults(tenant.spec);
+  if (unjudged) return unjudged;
   return (breachOf(tenant, policy)?.state ?? 'Exempt') === 'Exempt'
     ? undefined
     : "its valuesOverrides are outside the policy, and could expose the store's key; remove those, or ask an operator to exempt the tenant";

@@ -7,9 +7,11 @@ import { isDeletionHeld, isProtected } from './protection.js';
 
 export function heldFor(restore: NonNullable<TenantStatus['restore']>, tenant: LiveTenant): LiveTenant {
   const what = restore.stopped ? 'stopped for' : 'left as it is during';
+  // Without its class it is still stopped and started, and nothing else is changed.
+  const parts = partOf(tenant, 'namespace').state === 'Invalid' ? (['sleep'] as const) : DURING_A_RESTORE;
   return {
     ...tenant,
-    parts: Object.fromEntries(DURING_A_RESTORE.map((name) => [name, partOf(tenant, name)])),
+    parts: Object.fromEntries(parts.map((name) => [name, partOf(tenant, name)])),
     health: { state: 'Restoring', message: `it is ${what} restore ${pathOf(restore)}` },
     access: { ...tenant.access, restore },
   };

@@ -1,6 +1,6 @@
 import type { LiveTenant, Timetable, TenantState } from '../../domain/tenant/observation.js';
 import { judge, RECHECK, reportOn, RETRY, unsettled } from '../../domain/tenant/phases.js';
-import { earliest, requeueIfAhead, type Result } from '../core/requeue.js';
+import { earliest, type Result } from '../core/requeue.js';
 import { checkInstall } from './install.js';
 import { deleteIfExpired, observeResult, provision, recordIntent } from './provision.js';
 import { TenantRun, type TenantInput } from './run.js';
@@ -46,7 +46,11 @@ async function reconcile(run: TenantRun, before: LiveTenant): Promise<Result> {
 
   const retry = waitInPhase(run, tenant, verdict, halt);
   if (!retry) run.carried.retry = undefined;
-  const nextSnapshot = requeueIfAhead(tenant.deletionAwaits?.retryAt, 'Retry its final snapshot');
+  // That time is by the API server's clock, and Temporal's may be ahead.
+  const { retryAt } = tenant.deletionAwaits ?? {};
+  const nextSnapshot = retryAt
+    ? { at: Math.max(retryAt, Date.now() + RETRY.firstMs), summary: 'Retry its final snapshot' }
+    : undefined;
   return earliest(retry, nextSnapshot, nextScheduledChange(tenant.timetable));
 }
 
