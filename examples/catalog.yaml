@@ -56,7 +56,7 @@ spec:
   requiredCapabilities: [projectObjectStore]
   allowedDeletionPolicies: [Retain, SnapshotAndDelete, Delete]
   operations:
-    allowed: [Backup, RestoreToNew, ExpandStorage]
+    allowed: [Backup, RestoreToNew, ExpandStorage, RotateCredentials, Resize, Scale, MinorUpgrade]
   maxInstancesPerProject: 10
   topology:
     minInstances: 1
@@ -67,6 +67,8 @@ spec:
     memory: 2Gi
     storage: 10Gi
     storageClass: standard
+    maxStorage: 200Gi
+    computeBounds: { minCPU: 100m, maxCPU: 4, minMemory: 256Mi, maxMemory: 16Gi }
   backup:
     enabled: true
     schedule: 0 2 * * *

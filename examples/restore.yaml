@@ -11,6 +11,8 @@ spec:
     backupRef:
       # A name from: kubectl get servicebackups -n acme
       name: BACKUP_NAME
+    # To go on from the backup to a later moment:
+    # targetTime: '2027-01-05T09:30:00Z'
     target:
       name: orders-copy
       placement:

@@ -195,6 +195,10 @@ const services = {
     suspendAfter: duration('How long requests must fail before a plane is `Suspended`'),
     heartbeatTimeout: duration('How long a runner can be silent before it is stale'),
     allowedServerHosts: words('Additional hosts that a kubeconfig may use: a list, or comma-separated'),
+    controlPlaneService: word(
+      "`internal`, or `external` to reach KdcClusters across Kube-DC's networks",
+      'internal|external',
+    ),
     delivery: word('`auto`, `sveltos`, `helm` or `external`', 'auto|sveltos|helm|external'),
     tenantProfile: scalar('The ProviderProfile of [Tenants that are planes](planes.md#register-a-tenant)'),
   }),

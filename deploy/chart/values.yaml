@@ -129,6 +129,7 @@ registrar:
   suspendAfter: ''
   heartbeatTimeout: ''
   allowedServerHosts: ''
+  controlPlaneService: ''
   delivery: ''
   tenantProfile: ''
 

@@ -37,17 +37,24 @@ interface Report {
   conditions?: Check[];
 }
 
-/** Writes the status only if the current one equals `before`. */
+/** Writes the status only if the current one equals `before`. `derived` fields are written too, and not compared. */
 export async function swapStatus<T extends KubeObject & { status?: Report }>(
   { kube }: Writer,
   kind: Kind<T>,
   ref: ServiceRef,
-  { report, before, stalled = false }: { report: Report; before: Report; stalled?: boolean },
+  {
+    report,
+    before,
+    stalled = false,
+    derived = {},
+  }: { report: Report; before: Report; stalled?: boolean; derived?: object },
 ): Promise<Written> {
+  const ignored = Object.fromEntries(Object.keys(derived).map((field) => [field, undefined]));
   return writeIfUnchanged(
     await kube.get(kind, ref),
     ({ metadata, status }) =>
-      metadata.uid === ref.uid && sameJson({ ...status, conditions: untimed(status?.conditions) }, before),
+      metadata.uid === ref.uid &&
+      sameJson({ ...status, ...ignored, conditions: untimed(status?.conditions) }, before),
     (object) => {
       const progress = progressCondition(stalled && 'Stalled', findCondition(report.conditions, 'Ready'));
       const conditions = stamp(
@@ -55,7 +62,7 @@ export async function swapStatus<T extends KubeObject & { status?: Report }>(
         object.status?.conditions,
         kube.now(),
       );
-      return kube.replaceStatus(kind, object, { ...report, conditions });
+      return kube.replaceStatus(kind, object, { ...report, ...derived, conditions });
     },
   );
 }

@@ -32,6 +32,14 @@ export const validated = (maxLength: number, description: string | undefined, ..
 export const checked = (maxLength: number, description: string | undefined, rule: string, message: string) =>
   validated(maxLength, description, { rule, message });
 
+/** Rules for an object whose optional fields can be neither changed, added nor removed. */
+export const unchanging = (...fields: string[]) =>
+  fields.map((field) => ({
+    rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
+    fieldPath: `.${field}`,
+    message: 'cannot change',
+  }));
+
 /** A Kubernetes quantity that is not negative. Its groups are the number and the suffix. */
 export const QUANTITY_PATTERN =
   '^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$';

@@ -149,7 +149,7 @@ export interface Pod extends KubeObject {
 }
 
 export interface VolumeClaim extends KubeObject {
-  spec: { storageClassName?: string };
+  spec: { storageClassName?: string; resources?: { requests?: { storage?: string } } };
   status?: { phase?: string; capacity?: { storage?: string } };
 }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { column, conditions, statusUntilObserved, time, type ResourceShape } from './fields.js';
+import { column, conditions, statusUntilObserved, time, unchanging, type ResourceShape } from './fields.js';
 import type { KubeObject } from './objects.js';
-import { NOT_IN_A_SNAPSHOT, objectName, unchanging } from './tenant-snapshot.js';
+import { NOT_IN_A_SNAPSHOT, objectName } from './tenant-snapshot.js';
 
 const spec = z
   .object({

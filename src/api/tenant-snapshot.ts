@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { column, conditions, statusUntilObserved, time, type ResourceShape } from './fields.js';
+import { column, conditions, statusUntilObserved, time, unchanging, type ResourceShape } from './fields.js';
 import { LABEL } from './names.js';
 import type { KubeObject } from './objects.js';
 import { cron, duration, schedule } from './tenant-guardrails.js';
@@ -18,13 +18,6 @@ export const snapshotSchedule = z
   })
   .optional()
   .describe(`Regular snapshots of the cluster's objects. They hold ${NOT_IN_A_SNAPSHOT}.`);
-
-export const unchanging = (...fields: string[]) =>
-  fields.map((field) => ({
-    rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
-    fieldPath: `.${field}`,
-    message: 'cannot change',
-  }));
 
 export const objectName = (description: string, maxLength = 253) =>
   z

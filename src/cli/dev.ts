@@ -1,12 +1,19 @@
 import { resolve } from 'node:path';
 import { KUBECONFIG_KEY, NAME } from '../api/names.js';
+import { Refusal } from '../domain/refusal.js';
+import { messageOf } from '../domain/text.js';
 import type { Identity } from '../domain/tenant/identity.js';
 import { DEFAULT_FOLDER } from '../sandbox/folder.js';
 import { ISOLATION_VALUES } from '../sandbox/operator.js';
 import { folderFrom } from '../sandbox/paths.js';
-import { Sandbox } from '../sandbox/sandbox.js';
+import { POSTGRESQL } from '../sandbox/postgres/engine.js';
+import { canHave } from '../sandbox/programs.js';
+import { SEAWEEDFS } from '../sandbox/s3.js';
+import { Sandbox, type Stack } from '../sandbox/sandbox.js';
 import { readValues } from './chart.js';
+import { offerPsql } from './dev-psql.js';
 import {
+  exampleBucket,
   exampleCatalog,
   exampleClaim,
   examplePlane,
@@ -45,10 +52,28 @@ function commandsFor(folder: string, tenant: Identity | undefined): string[] {
   ];
 }
 
-async function managedServices(stage: Stage, objectStore: string, kubeDc: boolean): Promise<void> {
-  if (!kubeDc) return exampleCatalog(stage, objectStore);
-  await examplePlane(stage, objectStore);
+/** It comes after the Ready tenant, since a first start downloads it. The sandbox goes on without it. */
+async function startStore({ s3 }: Stack): Promise<void> {
+  await s3?.start(say, await exampleBucket()).catch((error: unknown) => {
+    say(`Snapshots and backups will fail: ${messageOf(error)}`);
+  });
+}
+
+async function managedServices(
+  stage: Stage & { stack: Stack },
+  store: Promise<void>,
+  { kubeDc, postgres }: { kubeDc: boolean; postgres: boolean },
+): Promise<void> {
+  const endpoint = stage.stack.objectStore?.endpoint ?? '';
+  if (!kubeDc) return exampleCatalog(stage, endpoint);
+  await examplePlane(stage, endpoint);
+  if (postgres) await store;
   await exampleService(stage);
+  if (!postgres) return;
+  await offerPsql(stage, stage.stack.bin).catch((error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    say(`No database can run: ${error.message}`);
+  });
 }
 
 /** Runs a sandbox until a signal comes or one of its programs ends. */
@@ -56,9 +81,10 @@ export async function dev(options: DevOptions): Promise<void> {
   const { dir = DEFAULT_FOLDER, expose, hollow, maxClusters = 4, example, kubeDc } = options;
   const folder = resolve(dir);
   const ending = new AbortController();
+  const s3 = canHave(SEAWEEDFS);
+  const postgres = s3 && !hollow && canHave(POSTGRESQL);
   const sandbox = new Sandbox({
-    folder,
-    expose,
+    ...{ folder, expose, s3, postgres },
     planes: true,
     kubelet: { mode: hollow ? 'hollow' : 'real', capacity: maxClusters },
     thirdParty: { upstream: folderFrom('TENURE_UPSTREAM'), ...(!kubeDc && { clusterApi: undefined }) },
@@ -69,16 +95,17 @@ export async function dev(options: DevOptions): Promise<void> {
   });
   const serve = async () => {
     const stack = await sandbox.start();
-    const { bin, temporal, cluster, objectStore } = stack;
+    const { bin, temporal, cluster } = stack;
     const stage = { stack, say, stop: ending.signal };
     void narrate(stage);
     const commands = commandsFor(folder, example ? await exampleTenant(stage) : undefined);
     const last = 'Ctrl-C stops everything.';
     await welcome({ folder, bin, temporal, kubeconfig: cluster.kubeconfig, commands, last });
-    if (!example) return;
+    const store = startStore(stack);
     await Promise.all([
-      exampleClaim(stage),
-      objectStore && !hollow && managedServices(stage, objectStore.endpoint, kubeDc),
+      store,
+      example && exampleClaim(stage),
+      example && !hollow && managedServices(stage, store, { kubeDc, postgres }),
     ]);
   };
   await runInForeground(ending, { serve, stop: () => sandbox.stop() });

@@ -14,7 +14,10 @@ import {
 import type { Draft, KubeObject } from '../api/objects.js';
 import { RESOURCES } from '../api/resources.js';
 import { KdcClusters, Planes, Plans } from '../api/services/kinds.js';
-import { SERVICES_NAME } from '../api/services/names.js';
+import type { ServiceBinding } from '../api/services/binding.js';
+import { valueAt } from '../domain/json.js';
+import type { StoreKey } from '../domain/snapshot/store.js';
+import { BUCKET_KEYS, SERVICES_NAME } from '../api/services/names.js';
 import { identityOf, type Identity } from '../domain/tenant/identity.js';
 import { retryingConflicts, type Kube } from '../kube/client.js';
 import { hasStatus } from '../kube/errors.js';
@@ -139,5 +142,15 @@ export async function examplePlane(stage: Stage, objectStore: string): Promise<v
   const registration = (await kube.get(Planes, { name: SERVICES_NAME.plane.of(uid) }))?.status?.registration;
   if (!registration?.grantRef) await apply(stage, 'grant.yaml', (text) => text.replace('CLUSTER_UID', uid));
 }
+
+/** The bucket of the example Project, with its key. */
+export async function exampleBucket(): Promise<Record<string, StoreKey>> {
+  const [configMap, secret] = (await read('bucket.yaml')).map(({ draft }) => draft);
+  const keyPart = (name: string) => String(valueAt(secret, `stringData.${name}`));
+  const key = { accessKeyId: keyPart(BUCKET_KEYS.id), secretAccessKey: keyPart(BUCKET_KEYS.secret) };
+  return { [String(valueAt(configMap, 'data.BUCKET_NAME'))]: key };
+}
+
+export const exampleBinding = (stage: Stage) => apply(stage, 'binding.yaml') as Promise<ServiceBinding>;
 
 export const exampleService = (stage: Stage): Promise<unknown> => apply(stage, 'service.yaml');

@@ -32,6 +32,8 @@ const WORKFLOWS: Record<SubjectKind, (session: Session, subject: Subject) => str
     return [...sources.map(({ uid }) => planeWorkflowId(uid)), grantWorkflowId(pathOf(ref))];
   },
   service: (session, subject) => [SERVICES_NAME.serviceWorkflow.of(pathOf(refOf(session, subject)))],
+  binding: (session, subject) => [SERVICES_NAME.bindingWorkflow.of(pathOf(refOf(session, subject)))],
+  operation: (session, subject) => [SERVICES_NAME.operationWorkflow.of(pathOf(refOf(session, subject)))],
   disposition: (_, { name }) => [SERVICES_NAME.dispositionWorkflow.of(name)],
 };
 

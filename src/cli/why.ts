@@ -1,6 +1,6 @@
 import { TenantClaims, TenantRestores, TenantRollouts, Tenants, TenantSnapshots } from '../api/kinds.js';
 import { NAME, pathOf } from '../api/names.js';
-import { Grants, ManagedServices } from '../api/services/kinds.js';
+import { Grants, ManagedServices, ServiceBindings, ServiceOperations } from '../api/services/kinds.js';
 import { planeWorkflowId, releaseWorkflowId, SERVICES_NAME } from '../api/services/names.js';
 import { explainClaim } from '../domain/explain/claim.js';
 import { explainDisposition } from '../domain/explain/disposition.js';
@@ -8,6 +8,7 @@ import { checkTheWorker, deadline, type Explanation } from '../domain/explain/ex
 import { grantRow, serviceRow, tenantRow, type Row } from '../domain/explain/fleet.js';
 import { explainGrant } from '../domain/explain/grant.js';
 import { explainPlane, type PlaneCase } from '../domain/explain/plane-remedies.js';
+import { explainBinding, explainOperation } from '../domain/explain/requests.js';
 import { explainRollout } from '../domain/explain/rollout.js';
 import { explainService } from '../domain/explain/service.js';
 import { explainRestore, explainSnapshot } from '../domain/explain/snapshot.js';
@@ -128,6 +129,30 @@ const OBSERVERS: Record<SubjectKind, (session: Session, subject: Subject) => Pro
       if (!found) throw missing('service', ref);
       return { ...explainService(found), workflowId: SERVICES_NAME.serviceWorkflow.of(pathOf(ref)) };
     });
+  },
+
+  async binding(session, subject) {
+    const ref = refOf(session, subject);
+    const binding = await session.kube.get(ServiceBindings, ref);
+    if (!binding) throw missing('binding', ref);
+    const isOperator = await session.installation().catch(unlessForbidden);
+    return {
+      ...explainBinding(binding),
+      workflowId: isOperator && SERVICES_NAME.bindingWorkflow.of(pathOf(ref)),
+    };
+  },
+
+  async operation(session, subject) {
+    const ref = refOf(session, subject);
+    const operation = await session.kube.get(ServiceOperations, ref);
+    if (!operation) throw missing('operation', ref);
+    const isOperator = operation.status?.completedAt
+      ? undefined
+      : await session.installation().catch(unlessForbidden);
+    return {
+      ...explainOperation(operation),
+      workflowId: isOperator && SERVICES_NAME.operationWorkflow.of(pathOf(ref)),
+    };
   },
 
   async disposition(session, { name }) {

@@ -18,9 +18,9 @@ export interface OwnCredentials extends Credentials {
 export const keptAlive = () => new Agent({ keepAlive: true, timeout: 60_000 });
 
 /** Its idle connections close by themselves, so it needs no closing. */
-export function fromAccess({ server, ca, credentials }: Access): Credentials {
+export function fromAccess({ server, servername, ca, credentials }: Access): Credentials {
   const identity =
     'token' in credentials ? { headers: { authorization: `Bearer ${credentials.token}` } } : credentials;
-  const options = { ...identity, ca, agent: keptAlive() };
+  const options = { ...identity, ca, servername, agent: keptAlive() };
   return { server, options: () => Promise.resolve(options) };
 }

@@ -25,6 +25,8 @@ const state = z.object({
     .object({
       /** The version of the archive order that is in force. */
       archive: word,
+      /** Set while they go through the engine operator's plugin. */
+      method: word,
       /** The last backup that was started on an order. */
       started: word,
       /** Changes with the backups that the hub has not acknowledged, and is absent if there is none. */
@@ -34,6 +36,8 @@ const state = z.object({
     })
     .partial()
     .optional(),
+  /** The last rotation that the engine's operator has taken up, or that the cluster refuses. */
+  rotation: z.object({ name: word, fault: text.optional() }).optional(),
   /** Counts the changes of all fields but the challenge, so that a change that is quickly reverted still shows. */
   changes: z.int().optional(),
 });
@@ -70,6 +74,8 @@ export const instanceRecords = (id: string) => ({
   archive: recordKind(`order-archive-${id}`, order),
   backup: recordKind(`order-backup-${id}`, order),
   restore: recordKind(`order-restore-${id}`, order),
+  /** Written by the hub: the latest requested rotation. */
+  rotation: recordKind(`order-rotation-${id}`, order),
   publication: recordKind(`publication-${id}`, publication),
   state: recordKind(`instance-${id}`, state),
   fence: recordKind(`fence-${id}`, fence),

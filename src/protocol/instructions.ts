@@ -13,6 +13,10 @@ const DELETION_LIFE = '2 minutes';
 /** `id` and `namespace` derive from the service's UID, so no instruction ever fits a successor of the same name. */
 const subject = z.object({ id: word, uid: word, namespace: word });
 
+/** It waits for `revision`, which has room for the backup. */
+const restore = { subject, revision: z.int(), archive, backupId: word };
+
+/** A runner drops a field that it does not know, and refuses such a type. So what it must not miss gets a new type. */
 const instruction = z.discriminatedUnion('type', [
   z.object({ type: z.literal('Revision'), subject, revision: z.int().min(1), instance }),
   /** Its subject is the binding, with the consumer's namespace. `instance` is an ID. */
@@ -24,17 +28,20 @@ const instruction = z.discriminatedUnion('type', [
     endpoint: z.enum(ENDPOINTS),
   }),
   /** `version` changes with everything in it, and with the bucket's key. */
-  z.object({ type: z.literal('Archive'), subject, version: word, archive, schedule: word.optional() }),
-  z.object({ type: z.literal('Backup'), subject, name: word }),
-  /** It waits for `revision`, which has room for the backup. With `toEnd`, all that was archived after it is replayed too. */
   z.object({
-    type: z.literal('Restore'),
+    type: z.literal('Archive'),
     subject,
-    revision: z.int(),
+    version: word,
     archive,
-    backupId: word,
-    toEnd: z.boolean(),
+    schedule: word.optional(),
+    method: instance.shape.backup.shape.method,
   }),
+  z.object({ type: z.literal('Backup'), subject, name: word }),
+  /** With `toEnd`, all that was archived after the backup is replayed too. */
+  z.object({ type: z.literal('Restore'), ...restore, toEnd: z.boolean() }),
+  z.object({ type: z.literal('RestoreToTime'), ...restore, targetTime: z.iso.datetime() }),
+  /** The credential changes once for each name. */
+  z.object({ type: z.literal('Rotation'), subject, name: word }),
   z.object({ type: z.literal('Detach'), subject }),
   /**
    * Without `challenge` it only asks for one. A runner that is down never gets an order with a challenge, and so has
@@ -46,6 +53,13 @@ const instruction = z.discriminatedUnion('type', [
 export type InstanceRef = z.infer<typeof subject>;
 export type Instruction = z.infer<typeof instruction>;
 export type Order<Type extends Instruction['type']> = Extract<Instruction, { type: Type }>;
+
+export type RestoreOrder = Order<'Restore' | 'RestoreToTime'>;
+
+export const ORDER_TYPES = instruction.options.map(({ shape }) => shape.type.value);
+
+export const isRestore = (order?: Instruction | Refused): order is RestoreOrder =>
+  order?.type === 'Restore' || order?.type === 'RestoreToTime';
 
 export type Audience = Pick<Trust, 'plane' | 'generation' | 'audience' | 'keys'>;
 

@@ -33,6 +33,8 @@ const report = z.object({
   beat: word,
   version: word,
   adapters: listOf(word),
+  /** The types of order that it understands. The first release does not say. */
+  orders: listOf(word).optional(),
   /** Set when the runner refuses the trust, having enrolled under this later generation. */
   pinned: generation.optional(),
   /** A digest of the records of each instance that is still managed, and of each binding that is not delivered. */

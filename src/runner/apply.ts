@@ -4,7 +4,7 @@ import { ENABLED, INSTANCE_SECRET, SERVICES_LABEL } from '../api/services/names.
 import { messageOf } from '../domain/text.js';
 import { KubeError } from '../kube/errors.js';
 import type { EngineStatus, InstanceState } from '../protocol/instance.js';
-import { refused, type Audience, type Order, type Refused } from '../protocol/instructions.js';
+import { isRestore, refused, type Audience, type Order, type Refused } from '../protocol/instructions.js';
 import { brief, type InstanceStore } from './instance-store.js';
 import type { EngineObservation, Home } from '../families/adapter.js';
 import { adapterFor } from '../families/index.js';
@@ -98,7 +98,7 @@ async function apply(store: InstanceStore, order: Order<'Revision'>, trust: Audi
 
   const restoring = instance.restored && !store.state.revision;
   const restore = restoring ? await store.instruction('restore', trust) : undefined;
-  const origin = restore?.type === 'Restore' && restore.revision <= revision ? restore : undefined;
+  const origin = isRestore(restore) && restore.revision <= revision ? restore : undefined;
   if (restoring && !origin) return store.note({ refusal: undefined, engine: AWAITING_BACKUP });
 
   await adapter.apply(kube, home, instance, store.state.revision ? undefined : { origin });

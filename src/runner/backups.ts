@@ -24,20 +24,21 @@ async function copyKey({ kube, id }: InstanceStore, { namespace, labels }: Home)
   return key !== undefined;
 }
 
+/** Returns whether it still waits to move to a plugin. */
 async function carryOut(
   store: InstanceStore,
   trust: Audience,
   adapter: FamilyAdapter,
   home: Home,
-): Promise<void> {
+): Promise<boolean> {
   const [archive, backup] = await Promise.all([
     store.instruction('archive', trust),
     store.instruction('backup', trust),
   ]);
   const terms = archive.type === 'Archive' && (await copyKey(store, home)) ? archive : undefined;
   if (terms) {
-    await adapter.backups.configure(store.kube, home, terms.archive);
-    await store.noteBackups({ archive: terms.version });
+    const method = await adapter.backups.configure(store.kube, home, terms);
+    await store.noteBackups({ archive: terms.version, method });
   }
   if (
     backup.type === 'Backup' &&
@@ -49,6 +50,7 @@ async function carryOut(
   }
   // Last, so that a refused schedule blocks no other backup.
   if (terms) await adapter.backups.schedule(store.kube, home, terms.schedule);
+  return terms?.method !== undefined && terms.method !== store.state.backups?.method;
 }
 
 /** For an instance that is not fenced. It continues while an order to end is pending. */
@@ -56,19 +58,19 @@ export async function serveBackups(store: InstanceStore, trust: Audience): Promi
   const { adapter, home } = store.engine ?? {};
   const instance = home && (await adapter?.observe(store.kube, home));
   if (!adapter || !home || !instance) return;
-  try {
-    await carryOut(store, trust, adapter, home);
-  } catch (error) {
+  const lacksPlugin = await carryOut(store, trust, adapter, home).catch(async (error: unknown) => {
     if (error instanceof KubeError && !error.transient) {
       await store.noteBackups({ fault: brief(`the cluster refuses it: ${messageOf(error)}`) });
     }
     throw error;
-  }
+  });
   const waiting = await adapter.backups.unacknowledged(store.kube, home, BACKUP_BATCH);
   await store.noteBackups({
     news: waiting.length > 0 ? shortDigestOf(waiting) : undefined,
     fault: instance.archiveFault && brief(instance.archiveFault),
   });
+  // No watch tells of its installation, so the retries look for it.
+  if (lacksPlugin) throw new Error('the cluster has no plugin to move its backups to');
 }
 
 /** Idempotent. Returns the name of the publication. */

@@ -54,6 +54,8 @@ export async function serveEnd(
     case 'Backup':
     case 'Binding':
     case 'Restore':
+    case 'RestoreToTime':
+    case 'Rotation':
     case 'Revision':
       await store.refuse(refused('NotUnderstood', 'it is not an order to end'));
       break;

@@ -14,7 +14,7 @@ import { MAX_FAULT_LENGTH } from '../protocol/report.js';
 
 export const brief = (text: string): string => plain(text, MAX_FAULT_LENGTH);
 
-type OrderName = 'revision' | 'end' | 'archive' | 'backup' | 'restore';
+type OrderName = 'revision' | 'end' | 'archive' | 'backup' | 'restore' | 'rotation';
 
 /** The records of one instance. Reads are never cached. */
 export class InstanceStore {

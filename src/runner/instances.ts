@@ -18,6 +18,7 @@ import { serveBinding } from './bindings.js';
 import { InstanceStore } from './instance-store.js';
 import { Challenges } from './challenges.js';
 import { keepFence, serveEnd } from './end.js';
+import { serveRotation } from './rotation.js';
 import { ADAPTERS } from '../families/index.js';
 
 const CONCURRENCY = 4;
@@ -33,6 +34,7 @@ export class Instances {
   readonly #mutex = new KeyedMutex();
   readonly #limit = pLimit(CONCURRENCY);
   readonly #waiting = new Set<string>();
+  readonly #bindings = new Set<string>();
   readonly #working = new Set<Promise<void>>();
   readonly #retries = new Map<string, { failures: number; timer: NodeJS.Timeout }>();
 
@@ -134,8 +136,10 @@ export class Instances {
       store.open(),
     ]);
     if (fence) return keepFence(store, fence.policy);
-    if (end === undefined) await serveRevision(store, this.trust);
-    else if (await serveEnd(store, end, this.trust, this.#challenges)) return true;
+    if (end === undefined) {
+      await serveRevision(store, this.trust);
+      if (await serveRotation(store, this.trust)) for (const id of this.#bindings) this.#wake(id);
+    } else if (await serveEnd(store, end, this.trust, this.#challenges)) return true;
     if (store.state.refusal?.reason !== 'Detached') await serveBackups(store, this.trust);
     return false;
   }
@@ -144,6 +148,8 @@ export class Instances {
   #keepCurrent(id: string, binding: BindingState | 'Ended' | 'TakenBack'): void {
     const delivered = typeof binding === 'object' && binding.reason === 'CredentialDelivered';
     this.#setDigest(id, binding === 'Ended' || delivered ? undefined : { binding });
+    if (typeof binding === 'object') this.#bindings.add(id);
+    else this.#bindings.delete(id);
     if (binding === 'Ended') return;
     const resyncMs = Math.min(this.trust.heartbeatMs, MAX_RESYNC_MS) / (delivered ? 1 : 5);
     const delayMs = binding === 'TakenBack' ? TAKEN_BACK_MS : resyncMs;

@@ -11,6 +11,7 @@ import { messageOf } from '../domain/text.js';
 import { Kube } from '../kube/client.js';
 import type { Credentials } from '../kube/credentials.js';
 import { Watch } from '../kube/watch.js';
+import { ORDER_TYPES } from '../protocol/instructions.js';
 import { ReportRecord, type Report } from '../protocol/report.js';
 import { TrustRecord, type Trust } from '../protocol/trust.js';
 import { enrol } from './enrolment.js';
@@ -119,6 +120,7 @@ export class Runner {
       audience: trust.audience,
       version: this.version,
       adapters: ADAPTERS.map(({ family }) => family),
+      orders: ORDER_TYPES,
       pinned: pinned > trust.generation ? pinned : undefined,
       ...(await checkCluster(this.#kube, this.credentials, trust)),
     };

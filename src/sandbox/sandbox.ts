@@ -29,6 +29,8 @@ export interface SandboxOptions {
   planes?: boolean;
   /** Sets a real S3 server as the snapshot store. The caller starts it, through `Stack.s3`. */
   s3?: boolean;
+  /** With `planes` and `s3`: instances are real PostgreSQL servers, which back up to that S3 server. */
+  postgres?: boolean;
   kubelet?: Partial<KubeletOptions>;
   thirdParty?: Partial<ThirdPartyChoice>;
   /** Programs to use in place of those that would be found. */
@@ -126,7 +128,8 @@ export class Sandbox {
     ]);
     if (expose) await createGateways(cluster.kube);
     if (s3) await storeSnapshotKey(cluster.kube, s3);
-    if (planes) this.#objectStore = await fakeObjectStore(join(folder, 'host'));
+    if (planes)
+      this.#objectStore = (this.options.postgres && s3) || (await fakeObjectStore(join(folder, 'host')));
     const kubelet = this.#startFakes(cluster, programs);
 
     await leaveDirections(folder, {
@@ -148,17 +151,21 @@ export class Sandbox {
     this.#stopping.abort();
     await Promise.all(this.#fakes);
     await this.#daemons.stop();
-    this.#objectStore?.close();
+    await this.#objectStore?.close();
     await this.#s3?.close();
     this.#unlock?.();
     this.#unlock = undefined;
   }
 
   #startFakes({ kube }: Cluster, programs: Programs): Kubelet {
-    const { folder, thirdParty, onCrash } = this.options;
+    const { folder, thirdParty, postgres, onCrash } = this.options;
     const log = pino(pino.destination({ dest: join(folder, 'fakes.log'), sync: true }));
     const context = { kube, log, periodMs: 60_000, stop: this.#stopping.signal };
-    const planes = this.#objectStore && { caFile: this.#objectStore.caFile, upstream: thirdParty?.upstream };
+    const planes = this.#objectStore && {
+      caFile: this.#objectStore.caFile,
+      upstream: thirdParty?.upstream,
+      postgres,
+    };
     const clusters = new VirtualClusters(context, programs, join(folder, 'volumes'), planes);
     const options: KubeletOptions = { mode: 'real', capacity: 4, podStartMs: 0, ...this.options.kubelet };
     const kubelet = new Kubelet(context, clusters, options);

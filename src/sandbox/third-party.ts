@@ -22,7 +22,12 @@ import {
   KdcClusters,
   TenantControlPlanes,
 } from '../api/services/kinds.js';
-import { PostgresBackups, PostgresClusters, PostgresSchedules } from '../families/postgresql/kinds.js';
+import {
+  ObjectStores,
+  PostgresBackups,
+  PostgresClusters,
+  PostgresSchedules,
+} from '../families/postgresql/kinds.js';
 import { MAX_LISTENERS } from '../domain/tenant/gateway.js';
 import type { Kube } from '../kube/client.js';
 
@@ -66,6 +71,8 @@ export const SVELTOS_DEFINITION: ThirdParty = { ...entry(ClusterProfiles, 'v1bet
 export const POSTGRES_DEFINITIONS = [PostgresClusters, PostgresBackups, PostgresSchedules].map((kind) =>
   entry(kind, 'v1'),
 );
+
+export const PLUGIN_DEFINITION = entry(ObjectStores, 'v1');
 
 export const clusterDefinitions = (clusterApi: ClusterApiVersion): ThirdParty[] => [
   ...(clusterApi === 'v1beta1'

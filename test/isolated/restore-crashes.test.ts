@@ -15,6 +15,8 @@ test('a worker that is killed after each write of a restore, and loses its histo
   await own.restore('killed', { snapshotName: 'killed' }, 'AwaitingConfirmation');
 
   let kills = 0;
+  let secrets = 0;
+  const isNewSecret = ({ method, url }) => method === 'POST' && url.includes('/secrets');
   let recovery: Promise<unknown> | undefined;
   async function crash() {
     kills += 1;
@@ -32,7 +34,8 @@ test('a worker that is killed after each write of a restore, and loses its histo
     rig.stack.worker.launch({ KUBECONFIG: rig.proxy.kubeconfig });
   }
   const stop = rig.proxy.intercept(
-    (call) => isWrite(call) && !/events|leases/.test(call.url),
+    // A kill between each Secret and its pod would let no pod run at all.
+    (call) => isWrite(call) && !/events|leases/.test(call.url) && (!isNewSecret(call) || ++secrets === 1),
     loseAnswer(() => void (recovery ??= crash())),
   );
   await own.confirm('killed');

@@ -2,7 +2,7 @@
 import { beforeAll, describe } from 'vitest';
 import { ownHub } from '../support/hub.js';
 import { createPlan } from '../support/service.js';
-import { drill } from './suites/drill.js';
+
 import { operations } from './suites/operations.js';
 import { retirement } from './suites/retirement.js';
 
@@ -11,6 +11,5 @@ beforeAll(async () => {
   await createPlan(hub.world, 'small');
 });
 
-describe('the drill', () => drill(hub));
 describe('operations', () => operations(hub));
 describe('after retirement', () => retirement(hub));

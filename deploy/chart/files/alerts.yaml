@@ -120,6 +120,13 @@ groups:
         annotations:
           summary: A rollout has halted, because tenants failed with its change.
           runbook_url: docs/runbook.md#tenurerollouthalted
+      - alert: TenureBackupsFailing
+        expr: max by (state) (tenure_services_with_bad_backups) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The backups of {{ $value }} managed services are {{ $labels.state }}.
+          runbook_url: docs/runbook.md#tenurebackupsfailing
       - alert: TenureSnapshotsFailing
         expr: max(tenure_failing_snapshot_schedules) > 0
         labels: { severity: warning }

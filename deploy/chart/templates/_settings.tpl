@@ -90,6 +90,7 @@
   "SERVICES_SUSPEND_AFTER" $registrar.suspendAfter
   "SERVICES_HEARTBEAT_TIMEOUT" $registrar.heartbeatTimeout
   "SERVICES_ALLOWED_SERVER_HOSTS" (join "," $registrar.allowedServerHosts)
+  "SERVICES_CONTROL_PLANE_SERVICE" $registrar.controlPlaneService
   "SERVICES_DELIVERY" $registrar.delivery
   "SERVICES_TENANT_PROFILE" $registrar.tenantProfile
   "SERVICES_HUB_NAMESPACE" .Values.hubNamespace

@@ -24,7 +24,7 @@ rules:
     verbs: [create]
   - apiGroups: [services.kube-dc.com]
     resources: [servicebackups]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [services.kube-dc.com]
     resources: [servicebackups/status]
     verbs: [update, patch]

@@ -33,7 +33,13 @@ rules:
   - apiGroups: [postgresql.cnpg.io]
     resources: [scheduledbackups]
     verbs: [get, list, watch, create, update, delete]
-  # Bindings and buckets' keys, whose namespaces are not known in advance. That policy keeps the writes to those.
+  - apiGroups: [barmancloud.cnpg.io]
+    resources: [objectstores]
+    verbs: [get, list, watch, create, update]
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [list, patch]
+  # Bindings, passwords and buckets' keys, whose namespaces are not known in advance. That policy keeps the writes to those.
   - apiGroups: ['']
     resources: [secrets]
     verbs: [get, create, update, delete]

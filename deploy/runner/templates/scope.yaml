@@ -9,7 +9,11 @@ spec:
     resourceRules:
       - { apiGroups: [''], apiVersions: [v1], resources: [namespaces], operations: [CREATE, DELETE] }
       - { apiGroups: [''], apiVersions: [v1], resources: [secrets], operations: [CREATE, UPDATE, DELETE] }
-      - { apiGroups: [postgresql.cnpg.io], apiVersions: ['*'], resources: ['*'], operations: [CREATE, UPDATE, DELETE] }
+      - { apiGroups: [''], apiVersions: [v1], resources: [persistentvolumeclaims], operations: [UPDATE] }
+      - apiGroups: [postgresql.cnpg.io, barmancloud.cnpg.io]
+        apiVersions: ['*']
+        resources: ['*']
+        operations: [CREATE, UPDATE, DELETE]
   matchConditions:
     - name: the-runner
       expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:runner'
@@ -21,10 +25,12 @@ spec:
       message: the runner works only in the namespaces of instances, which begin with msvc-
     - expression: >-
         request.kind.kind != 'Secret' || [object, oldObject].all(secret, secret == null ||
+        (request.operation == 'UPDATE' && request.namespace.startsWith('msvc-') &&
+        secret.metadata.?labels[?'cnpg.io/userType'].orValue('') == 'app') ||
         (secret.type == 'Opaque' && ('services.kube-dc.com/binding' in secret.metadata.?labels.orValue({}) ||
         (request.namespace.startsWith('msvc-') && secret.metadata.name in ['tenure-bucket', 'tenure-restore']))))
       reason: Forbidden
-      message: the runner writes only the Secrets of bindings, and instances' copies of a bucket's key
+      message: the runner writes only the Secrets of bindings, and instances' passwords and copies of a bucket's key
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

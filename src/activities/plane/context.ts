@@ -19,6 +19,8 @@ export interface RegistrarSettings {
   timers: Timers;
   suspendAfterMs: number;
   allowedServerHosts: string[];
+  /** The Service at which a KdcCluster's control plane is reached. */
+  controlPlaneService: 'internal' | 'external';
   delivery: Delivery | 'auto';
   /** The ProviderProfile of every plane that is a Tenant. */
   tenantProfile?: string;

@@ -1,9 +1,11 @@
 /** Delivery by Sveltos: one ClusterProfile per family, which selects every cluster that has the family's label. */
 import { ConfigMaps } from '../../api/kinds.js';
 import { LABEL, MANAGER } from '../../api/names.js';
+import type { NamespacedRef } from '../../api/objects.js';
 import type { FamilyBundle } from '../../api/services/catalog.js';
-import { ClusterProfiles } from '../../api/services/kinds.js';
-import { ENABLED, SERVICES_ANNOTATION, SERVICES_NAME } from '../../api/services/names.js';
+import { ClusterProfiles, Planes } from '../../api/services/kinds.js';
+import type { Plane, SourceRef } from '../../api/services/plane.js';
+import { audienceOf, ENABLED, SERVICES_ANNOTATION, SERVICES_NAME } from '../../api/services/names.js';
 import { operatorRelease, RUNNER_RELEASE, runnerValues } from '../../domain/plane/delivery.js';
 import { Refusal } from '../../domain/refusal.js';
 import { asYaml, render } from '../../helm/releases.js';
@@ -27,6 +29,33 @@ function helmCharts({ metadata, spec: { operator } }: FamilyBundle) {
       values: values && asYaml(values),
     },
   ];
+}
+
+const generationRecord = (hubNamespace: string, { namespace, name }: NamespacedRef) => ({
+  namespace: hubNamespace,
+  name: `delivery.${namespace}.${name}`,
+});
+
+/** Sveltos deploys again only when an input changes. This one does with each generation, so a removed runner comes back. */
+export async function publishGeneration(
+  { kube, settings }: Registrar,
+  source: SourceRef,
+  { metadata, status }: Plane,
+): Promise<void> {
+  const owner = {
+    apiVersion: `${Planes.group}/${Planes.versions[0] ?? ''}`,
+    kind: Planes.kind,
+    name: metadata.name,
+    uid: metadata.uid,
+  };
+  await kube.put(ConfigMaps, {
+    metadata: {
+      ...generationRecord(settings.hubNamespace, source),
+      labels: { [LABEL.managedBy]: MANAGER },
+      ownerReferences: [owner],
+    },
+    data: { audience: audienceOf(metadata.name, status?.registration?.generation ?? 0) },
+  });
 }
 
 export async function publishProfile(
@@ -57,6 +86,20 @@ export async function publishProfile(
     continueOnConflict: true,
     helmCharts: helmCharts(bundle),
     policyRefs: [{ kind: ConfigMaps.kind, ...runner }],
+    templateResourceRefs: [
+      {
+        identifier: 'Generation',
+        optional: true,
+        resource: {
+          apiVersion: 'v1',
+          kind: ConfigMaps.kind,
+          ...generationRecord(settings.hubNamespace, {
+            namespace: '{{ .Cluster.metadata.namespace }}',
+            name: '{{ .Cluster.metadata.name }}',
+          }),
+        },
+      },
+    ],
   };
   const annotations = { [SERVICES_ANNOTATION.digest]: bundleDigest(registrar, bundle) };
   await kube.put(ClusterProfiles, { metadata: { name, labels, annotations }, spec });

@@ -4,14 +4,14 @@ import { Refusal } from '../../domain/refusal.js';
 import { heartbeating } from '../heartbeat.js';
 import { planeOf, type Registrar } from './context.js';
 import { installFamilies } from './deliver-helm.js';
-import { publishProfile } from './deliver-sveltos.js';
+import { publishGeneration, publishProfile } from './deliver-sveltos.js';
 
 /** The plane's binding and families, while it is Bootstrapping or Active. */
 async function deliverable(registrar: Registrar, source: SourceRef) {
   const plane = await planeOf(registrar, source);
   const { phase, binding } = plane?.status?.registration ?? {};
   const serving = phase === 'Bootstrapping' || phase === 'Active';
-  return serving && binding ? { binding, families: plane?.spec.families ?? [] } : undefined;
+  return plane && serving && binding ? { plane, binding, families: plane.spec.families ?? [] } : undefined;
 }
 
 export async function selectFamilies(registrar: Registrar, source: SourceRef): Promise<void> {
@@ -32,11 +32,15 @@ export function deliverFamilies(
   const connect = async (signal: AbortSignal) =>
     registrar.connector.connect(source, (await wanted()).binding, signal);
   return heartbeating(async (cancelled) => {
-    const { families } = await wanted();
+    const { plane, families } = await wanted();
     const bundles = (await registrar.kube.list(FamilyBundles)).filter(({ metadata }) =>
       families.includes(metadata.name),
     );
-    if (by === 'helm') await installFamilies(registrar, { source, connect, cancelled }, bundles);
-    else for (const bundle of bundles) await publishProfile(registrar, bundle, cancelled);
+    if (by === 'helm') {
+      await installFamilies(registrar, { source, connect, cancelled }, bundles);
+      return;
+    }
+    await publishGeneration(registrar, source, plane);
+    for (const bundle of bundles) await publishProfile(registrar, bundle, cancelled);
   });
 }

@@ -17,7 +17,7 @@ export async function openHub(given: Pick<Hub, 'kube' | 'settings' | 'namespace'
   const { kube, settings } = given;
   const { allowedServerHosts, tenantProfile } = settings;
   const kinds: Record<SourceType['grantField'], SourceKind> = {
-    kdcCluster: new KdcClusterSource(kube, allowedServerHosts),
+    kdcCluster: new KdcClusterSource(kube, allowedServerHosts, settings.controlPlaneService === 'external'),
     tenant: new TenantSource(kube, allowedServerHosts, tenantProfile),
   };
   return {

@@ -40,7 +40,11 @@ export function putRecord(
   const { project, service, dataPlane, plan, binding } = placement;
   const archive = status?.archive;
   if (!archive) throw new Refusal('the instance has no archive');
-  const labels = { [SERVICES_LABEL.service]: service.name, [SERVICES_LABEL.instance]: recordId(service.uid) };
+  const labels = {
+    [SERVICES_LABEL.service]: service.name,
+    [SERVICES_LABEL.instance]: recordId(service.uid),
+    [SERVICES_LABEL.serviceUID]: service.uid,
+  };
   return retryingConflicts(async () => {
     const record = await kube.ensure(ServiceBackups, {
       metadata: { ...backupRef(project, service, name), labels },
@@ -63,6 +67,23 @@ export function putRecord(
     const recovery = { retainUntil, plan, binding, archive };
     return kube.update(ServiceBackups, { ...record, status: { backup, recovery } }, 'status');
   });
+}
+
+/** The engine prunes by the current retention, so every record must promise that one. */
+export async function applyRetention(
+  registrar: Registrar,
+  { project, service }: Disposition['spec'],
+  retentionDays: number,
+): Promise<void> {
+  const { kube } = registrar;
+  for (const record of await backupsOf(registrar, project, service.uid)) {
+    const { backup, recovery } = record.status ?? {};
+    if (!backup || !recovery || recovery.archive.retentionDays === retentionDays) continue;
+    const retainUntil = timestamp(retainedUntil(backup, retentionDays, kube.now()));
+    await kube.patch(ServiceBackups, record, {
+      status: { recovery: { retainUntil, archive: { retentionDays } } },
+    });
+  }
 }
 
 /** Runs before records are created, so that a cluster cannot exceed the limit by making a later step fail. */
@@ -105,6 +126,14 @@ export async function collectBackups(
   for (const record of records.filter((it) => dueAt(it) <= now)) {
     registrar.clocks.requireAgreement();
     await registrar.kube.delete(ServiceBackups, record);
+  }
+  // The first release did not set this label.
+  for (const record of records.filter(
+    (it) => dueAt(it) > now && !it.metadata.labels?.[SERVICES_LABEL.serviceUID],
+  )) {
+    await registrar.kube.patch(ServiceBackups, record, {
+      metadata: { labels: { [SERVICES_LABEL.serviceUID]: record.spec.serviceUID } },
+    });
   }
   const [next, ...later] = records
     .map(dueAt)

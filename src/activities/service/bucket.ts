@@ -4,7 +4,7 @@ import type { Draft, Secret } from '../../api/objects.js';
 import type { DeploymentSpec } from '../../api/services/deployment.js';
 import { BUCKET_KEYS, DEFAULT_BUCKET_CLAIM } from '../../api/services/names.js';
 import type { Archive } from '../../api/services/shared.js';
-import { DEFAULT_RETENTION_DAYS } from '../../domain/service/backups.js';
+import { DEFAULT_RETENTION_DAYS, DEFAULT_SCHEDULE } from '../../domain/service/backups.js';
 import { digestOf } from '../../helm/chart.js';
 import type { Kube } from '../../kube/client.js';
 import { withoutAnswer } from '../../kube/errors.js';
@@ -16,7 +16,8 @@ export type BucketKey = NonNullable<Secret['data']>;
 
 export interface Bucket {
   archive: Archive;
-  schedule?: string;
+  schedule: string;
+  method?: 'Plugin';
   /** Changes when any other field does. It is derived from the Secret's version, and not from the key. */
   version: string;
   key: BucketKey;
@@ -33,13 +34,7 @@ export function keyIn(secret: Secret | undefined): BucketKey | undefined {
     : undefined;
 }
 
-export async function bucketOf(
-  { kube }: Hub,
-  { project, service, instance }: DeploymentSpec,
-): Promise<Bucket | { fault: string }> {
-  const { family, engineVersion, database, owner, storage, backup } = instance;
-  const { endpoint, schedule, retentionDays = DEFAULT_RETENTION_DAYS, claim = DEFAULT_BUCKET_CLAIM } = backup;
-  if (!endpoint) return { fault: 'its plan named no object store' };
+export async function readClaim({ kube }: Hub, project: string, claim = DEFAULT_BUCKET_CLAIM) {
   const ref = { namespace: project, name: claim };
   const [configMap, secret] = await Promise.all([kube.get(ConfigMaps, ref), kube.get(Secrets, ref)]);
   const bucket = configMap?.data?.BUCKET_NAME?.trim() ?? '';
@@ -50,10 +45,29 @@ export async function bucketOf(
   if (!/^[\w.-]{3,255}$/.test(bucket)) return lacks(`ConfigMap ${claim} with a bucket's name in BUCKET_NAME`);
   if (!secret || !key) return lacks(`Secret ${claim} with ${Object.values(BUCKET_KEYS).join(' and ')}`);
 
+  return { bucket, key, secret: secret.metadata };
+}
+
+export async function bucketOf(
+  hub: Hub,
+  { project, service, instance }: DeploymentSpec,
+): Promise<Bucket | { fault: string }> {
+  const { family, engineVersion, database, owner, storage, backup } = instance;
+  const { endpoint, schedule = DEFAULT_SCHEDULE, retentionDays = DEFAULT_RETENTION_DAYS, method } = backup;
+  if (!endpoint) return { fault: 'its plan named no object store' };
+  const found = await readClaim(hub, project, backup.claim);
+  if ('fault' in found) return found;
+  const { bucket, key, secret } = found;
   const path = `tenure/${service.name}-${service.uid}`;
   const archive = { endpoint, bucket, path, retentionDays, family, engineVersion, database, owner, storage };
-  const version = digestOf([archive, schedule, secret.metadata.uid, secret.metadata.resourceVersion]);
-  return { archive, schedule, version, key };
+  const version = digestOf([
+    archive,
+    schedule,
+    secret.uid,
+    secret.resourceVersion,
+    ...(method ? [method] : []),
+  ]);
+  return { archive, schedule, method, version, key };
 }
 
 export async function deliverKey(

@@ -5,7 +5,8 @@ import { Dispositions, ManagedServices, Planes, ServiceDeployments } from '../..
 import { instanceNamespaceOf, RECORD_FINALIZER, SERVICES_LABEL } from '../../api/services/names.js';
 import { timestamp } from '../../domain/conditions.js';
 import { sameJson } from '../../domain/json.js';
-import type { Admitted } from '../../domain/service/admission.js';
+import { changed, hasChange } from '../../domain/service/change.js';
+import { nodesFor, type Admitted } from '../../domain/service/admission.js';
 import { amountsOf, bytes, capacityOf, type Reservation } from '../../domain/service/capacity.js';
 import { isActive, isHolding } from '../../domain/service/dispositions.js';
 import { charged } from '../../domain/service/ledger.js';
@@ -71,7 +72,7 @@ function recordRevision(
 ): Promise<unknown> {
   const { kube } = registrar;
   const { ref, admitted } = commitment;
-  const { serviceGeneration, deletionPolicy } = admitted;
+  const { serviceGeneration, deletionPolicy, baseline, revises } = admitted;
   const instance = { ...admitted.instance, storageClass };
   const metadata = recordMetadata(registrar, commitment, 'deployment');
   const spec: DeploymentSpec = {
@@ -82,6 +83,7 @@ function recordRevision(
     deletionPolicy,
     revision: 1,
     instance,
+    baseline,
   };
   return retryingConflicts(async () => {
     const stored = await kube.get(ServiceDeployments, metadata);
@@ -90,11 +92,13 @@ function recordRevision(
       // If the placement has ended meanwhile, nothing else would remove the deployment.
       return removeDeployment(registrar, ref.uid);
     }
-    // Storage never shrinks, so a smaller size means that this write is stale.
-    const late = bytes(stored.spec.instance.storage) > bytes(instance.storage);
+    // Storage never shrinks, so a smaller size also means that this write is stale.
+    const late =
+      (revises ?? stored.spec.revision) !== stored.spec.revision ||
+      bytes(stored.spec.instance.storage) > bytes(instance.storage);
     if (late || stored.spec.serviceGeneration > serviceGeneration) return stored;
     const { expansion: asked } = stored.spec;
-    const expansion = asked && bytes(asked.size) > bytes(instance.storage) ? asked : undefined;
+    const expansion = asked && !hasChange(instance, asked) ? asked : undefined;
     const revision = stored.spec.revision + (sameJson(stored.spec.instance, instance) ? 0 : 1);
     return kube.update(ServiceDeployments, {
       ...stored,
@@ -164,20 +168,23 @@ export async function commitService(
   return commit(registrar, { ref, plane, admitted });
 }
 
-/** Revises a service with the storage that an operation has requested, or records why that is refused. */
+/** Revises a service with the change that an operation has requested, or records why that is refused. */
 export async function commitExpansion(registrar: Registrar, ref: ServiceRef): Promise<void> {
   const { kube } = registrar;
   const records = recordsOf(registrar, ref.uid);
-  const [deployment, disposition] = await Promise.all([
+  const [service, deployment, disposition] = await Promise.all([
+    kube.get(ManagedServices, ref),
     kube.get(ServiceDeployments, records.deployment),
     kube.get(Dispositions, records.disposition),
   ]);
   const plane = deployment && (await kube.get(Planes, { name: deployment.spec.dataPlane }));
   if (!deployment?.spec.expansion || !disposition || !plane) return;
-  const { serviceGeneration, deletionPolicy, instance, expansion } = deployment.spec;
-  const storage = bytes(expansion.size) > bytes(instance.storage) ? expansion.size : instance.storage;
+  const { serviceGeneration, deletionPolicy, revision, expansion } = deployment.spec;
+  const { baseline = { instances: service?.spec.topology?.instances } } = deployment.spec;
+  const instance = changed(deployment.spec.instance, expansion);
   const admitted = {
-    ...{ serviceGeneration, deletionPolicy, instance: { ...instance, storage } },
+    ...{ serviceGeneration, deletionPolicy, instance, baseline },
+    ...{ revises: revision, nodes: nodesFor(instance.instances, deployment.spec) },
     plan: { name: disposition.spec.plan, maxSlots: 0 },
   };
   const refusals = await commit(registrar, { ref, plane, admitted });

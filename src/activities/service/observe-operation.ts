@@ -5,19 +5,24 @@ import { requestedBackup } from '../../api/services/names.js';
 import type { ServiceOperation } from '../../api/services/operation.js';
 import { canonical } from '../../domain/json.js';
 import { sameIncarnation } from '../../domain/plane/rules.js';
+import { usableAmong } from '../../domain/service/backups.js';
 import { bytes } from '../../domain/service/capacity.js';
 import { isUnresolved } from '../../domain/service/dispositions.js';
 import { queuedOperation, positionOf } from '../../domain/service/operation-queue.js';
 import {
   backupRecordOf,
   draftTarget,
+  isCancelled,
   keyOf,
   reportIn,
   requestOf,
   sized,
   twinAmong,
 } from '../../domain/service/operation-request.js';
+import { changeOf, requestFault } from '../../domain/service/operation-parameters.js';
+import { readTargetTime, windowFault } from '../../domain/service/recovery-window.js';
 import {
+  hadNoEffect,
   isFinal,
   typeOf,
   type OperationObservation,
@@ -26,7 +31,7 @@ import {
 import { recordId } from '../../kube/ids.js';
 import { planeIn, type Registrar } from '../plane/context.js';
 import { requireEnabled } from '../plane/observe.js';
-import { backupRef } from './backup-records.js';
+import { backupRef, backupsOf } from './backup-records.js';
 import { observePlacement, validName } from './observe.js';
 import { recordsOf } from './records.js';
 
@@ -43,7 +48,7 @@ async function twinOf(
   if (key === undefined || own.status?.phase === 'Running') return undefined;
   const candidates = operations
     .withKey(key)
-    .filter((it) => it.name !== name && it.phase !== 'Rejected')
+    .filter((it) => it.name !== name && !hadNoEffect(it.phase))
     .sort(
       (a, b) =>
         Number(a.open) - Number(b.open) ||
@@ -62,22 +67,36 @@ async function clusterOf(
   registrar: Registrar,
   { metadata, spec, status }: ServiceBackup,
 ): Promise<RestoreSource['cluster']> {
-  const source = (await planeIn(registrar, metadata.namespace ?? '', spec.dataPlane))?.source;
+  const { source, registration } = (await planeIn(registrar, metadata.namespace ?? '', spec.dataPlane)) ?? {};
   const binding = status?.recovery?.binding;
-  if (!source || !binding) return 'PlaneGone';
+  if (!source || !binding || registration?.phase === 'PlaneLost') return 'Absent';
   const { chain, fate } = await registrar.sourceKind(source).cluster(source, binding);
-  if (fate === 'Gone') return 'Gone';
+  if (fate === 'Gone') return 'Absent';
   if (chain.state === 'Unreadable') return 'Unreadable';
   return chain.state === 'Verified' && sameIncarnation(chain.binding, binding) ? 'Bound' : 'Unbound';
 }
 
-export async function sourceOf(registrar: Registrar, backup: ServiceBackup): Promise<RestoreSource> {
+export const targetTimeOf = ({ spec }: ServiceOperation): string | undefined =>
+  readTargetTime(spec.restore?.targetTime ?? '');
+
+export async function sourceOf(
+  registrar: Registrar,
+  backup: ServiceBackup,
+  targetTime?: string,
+): Promise<RestoreSource> {
   const ref = recordsOf(registrar, backup.spec.serviceUID).disposition;
   const [disposition, cluster] = await Promise.all([
     registrar.kube.get(Dispositions, ref),
     clusterOf(registrar, backup),
   ]);
-  return { unresolved: disposition && isUnresolved(disposition) ? ref.name : undefined, cluster };
+  const source = { unresolved: disposition && isUnresolved(disposition) ? ref.name : undefined, cluster };
+  if (!targetTime || backup.status?.backup?.phase !== 'Completed') return source;
+  const now = registrar.kube.now();
+  const usable = usableAmong(
+    await backupsOf(registrar, backup.metadata.namespace ?? '', backup.spec.serviceUID),
+    now,
+  );
+  return { ...source, outsideWindow: windowFault(targetTime, { backup, usable, disposition }, now) };
 }
 
 export async function restoredBackup({ kube }: Registrar, { metadata, spec }: ServiceOperation) {
@@ -92,7 +111,10 @@ export async function targetOf({ kube }: Registrar, operation: ServiceOperation,
   return draftTarget(operation, backup, plan, effectOf(operation, backup.spec.serviceUID));
 }
 
-type Findings = Pick<OperationObservation, 'serviceUID' | 'subject' | 'backup' | 'source' | 'size'>;
+type Findings = Pick<
+  OperationObservation,
+  'serviceUID' | 'subject' | 'backup' | 'source' | 'size' | 'requestFault'
+>;
 
 async function observeRestore(
   registrar: Registrar,
@@ -114,8 +136,9 @@ async function observeRestore(
       spec.restore &&
       (await observePlacement(registrar, { namespace, name: spec.restore.target.name }, candidate)),
     backup,
-    source: record && (await sourceOf(registrar, record)),
+    source: record && (await sourceOf(registrar, record, targetTimeOf(operation))),
     size: backup?.storage,
+    requestFault: requestFault(spec, record?.status?.recovery?.archive),
   };
 }
 
@@ -138,6 +161,7 @@ async function observeSubject(
     subject,
     backup: record && backupRecordOf(record, registrar.kube.now()),
     size: size ? sized(size) : undefined,
+    requestFault: requestFault(spec),
   };
 }
 
@@ -156,7 +180,14 @@ export async function observeOperation(
   return {
     ...findings,
     uid: metadata.uid,
-    spec: { ...spec, ...{ parameters: undefined } },
+    // Parameters may be any text, of any size.
+    spec: {
+      ...spec,
+      ...{ parameters: undefined },
+      restore: spec.restore && { ...spec.restore, target: { name: spec.restore.target.name } },
+    },
+    change: changeOf(spec),
+    cancelled: isCancelled(operation),
     status: reportIn(operation),
     effect: effectOf(operation, findings.serviceUID),
     position: positionOf(queuedOperation(operation), registrar.operations),

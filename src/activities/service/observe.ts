@@ -1,6 +1,6 @@
 import { metadataOf, type Kind } from '../../api/kinds.js';
 import type { KubeObject, NamespacedRef, Ref } from '../../api/objects.js';
-import type { ServiceDeployment } from '../../api/services/deployment.js';
+import type { DeploymentSpec, ServiceDeployment } from '../../api/services/deployment.js';
 import type { Disposition } from '../../api/services/disposition.js';
 import {
   Classes,
@@ -15,20 +15,25 @@ import type { ManagedService } from '../../api/services/service.js';
 import { untimed } from '../../domain/conditions.js';
 import { sameJson } from '../../domain/json.js';
 import { objectRef, projectOf, sourceType } from '../../domain/plane/sources.js';
-import { finalBackupOf, lastFinished, type ObservedBackups } from '../../domain/service/backups.js';
+
+import { DEFAULT_RETENTION_DAYS } from '../../domain/service/backups.js';
 import { amountsOf, larger } from '../../domain/service/capacity.js';
 import { isActive } from '../../domain/service/dispositions.js';
 import { charged, usageOf, type Ledger } from '../../domain/service/ledger.js';
-import type { Placement, ObservedService, ServiceObservation } from '../../domain/service/observation.js';
+import type {
+  Placement,
+  ObservedPlan,
+  ObservedService,
+  ServiceObservation,
+} from '../../domain/service/observation.js';
 import { choosePlane, planeView } from '../../domain/service/placement.js';
 import { observedPlan } from '../../domain/service/plan.js';
-import { familyFault, parametersOf } from '../../families/index.js';
+import { adapterFor, familyFault, parametersOf } from '../../families/index.js';
 import type { Kube } from '../../kube/client.js';
 import type { Hub } from '../plane/context.js';
 import { ledgerOf } from '../plane/ledger.js';
 import { requireEnabled } from '../plane/observe.js';
-import { backupsOf } from './backup-records.js';
-import { bucketOf } from './bucket.js';
+import { observeManaged } from './observe-managed.js';
 import { inProject, recordsOf, windowEndOf } from './records.js';
 
 export function observedService(
@@ -121,7 +126,12 @@ async function planFor({ kube }: Hub, service: ManagedService | undefined) {
       ? kube.cache.readThrough(kind, ref, () => kube.get(kind, ref))
       : kube.get(kind, ref);
   const plan = name && validName(name) ? await get(Plans, { name }) : undefined;
-  return plan && observedPlan(plan, await get(Classes, plan.spec.classRef), familyFault);
+  if (!plan) return undefined;
+  const observed = observedPlan(plan, await get(Classes, plan.spec.classRef), familyFault);
+  const engineImage =
+    plan.spec.engineImage ??
+    adapterFor(observed.family ?? '')?.imageOf(String(plan.spec.engineVersion).trim());
+  return { ...observed, spec: { ...observed.spec, engineImage } };
 }
 
 /**
@@ -153,17 +163,11 @@ async function readRecords(hub: Hub, ref: NamespacedRef, service: ManagedService
   return { deployments, dispositions, ledger };
 }
 
-async function observeBackups(hub: Hub, placement?: Placement): Promise<ObservedBackups | undefined> {
-  if (placement?.outcome !== 'Active' || !placement.deployment) return undefined;
-  const [bucket, records] = await Promise.all([
-    bucketOf(hub, placement.deployment),
-    backupsOf(hub, placement.deployment.project, placement.serviceUID),
-  ]);
-  return {
-    archive: 'fault' in bucket ? bucket : { version: bucket.version },
-    last: lastFinished(records),
-    final: finalBackupOf(records, hub.kube.now()),
-  };
+/** A placement of the first release has no terms on record. It keeps its schedule, and its retention does not fall. */
+function withBaseline(deployment: DeploymentSpec, plan: ObservedPlan | undefined): DeploymentSpec {
+  const { schedule, retentionDays = DEFAULT_RETENTION_DAYS } = deployment.instance.backup;
+  const backup = { schedule, retentionDays: Math.max(retentionDays, plan?.spec.backup?.retentionDays ?? 0) };
+  return { ...deployment, baseline: { backup, ...deployment.baseline } };
 }
 
 /** Reads only from the hub's API server. */
@@ -171,7 +175,7 @@ export async function observeService(hub: Hub, ref: NamespacedRef): Promise<Serv
   const { placement, ...observed } = await observePlacement(hub, ref);
   return {
     ...observed,
-    placement: placement && { ...placement, backups: await observeBackups(hub, placement) },
+    placement: placement && { ...placement, ...(await observeManaged(hub, placement)) },
   };
 }
 
@@ -204,6 +208,7 @@ export async function observePlacement(
     placement: placement && {
       ...placement,
       overcharged: isOvercharged(placement, ledger),
+      deployment: placement.deployment && withBaseline(placement.deployment, plan),
     },
     plane: await planeFor(hub, namespace, service, placement),
     plan,

@@ -1,15 +1,18 @@
 /** The activities of an operation. */
 import { StorageClasses, VolumeClaims } from '../../api/kinds.js';
+import type { Change } from '../../api/services/deployment.js';
 import { Planes, ProviderProfiles, ServiceDeployments, ServiceOperations } from '../../api/services/kinds.js';
 import { timestamp } from '../../domain/conditions.js';
 import { observedProfile } from '../../domain/plane/catalog.js';
 import { bytes } from '../../domain/service/capacity.js';
+import { hasChange } from '../../domain/service/change.js';
 import { isFinal, type OperationReport } from '../../domain/service/operation.js';
 import type { Written } from '../../domain/written.js';
 import { retryingConflicts } from '../../kube/client.js';
 import { activities } from '../bind.js';
 import type { Registrar } from '../plane/context.js';
 import { observeOperation } from './observe-operation.js';
+import { hasRolledOut, orderRotation, runnerUnderstands } from './changes.js';
 import { validName } from './observe.js';
 import { atSite } from './orders.js';
 import { recordsOf, type ServiceRef } from './records.js';
@@ -23,21 +26,25 @@ async function recordOperationStatus(
   before: OperationReport,
 ): Promise<Written> {
   const report = isFinal(given) ? { ...given, completedAt: timestamp(registrar.kube.now()) } : given;
-  const written = await swapStatus(registrar, ServiceOperations, ref, { report, before });
   const { reason, message } = report.conditions?.[0] ?? {};
+  const written = await swapStatus(registrar, ServiceOperations, ref, {
+    report,
+    before,
+    derived: { reason, message },
+  });
   if (written.state === 'Done' && isFinal(report) && reason && message) {
-    const type = report.phase === 'Succeeded' ? 'Normal' : 'Warning';
+    const type = report.phase === 'Succeeded' || report.phase === 'Cancelled' ? 'Normal' : 'Warning';
     await announce(registrar, { kind: ServiceOperations, ref }, '', { type, reason, message });
   }
   return written;
 }
 
 /** Only records the request: the service's workflow is the only writer of revisions. One request at a time. */
-function requestExpansion(
+function requestChange(
   registrar: Registrar,
   serviceUid: string,
   operation: string,
-  size: string,
+  change: Change,
 ): Promise<void> {
   return retryingConflicts(async () => {
     const deployment = await registrar.kube.get(
@@ -47,10 +54,10 @@ function requestExpansion(
     if (!deployment) return;
     const { expansion, instance } = deployment.spec;
     const taken = expansion && (expansion.operation === operation || expansion.refusal === undefined);
-    if (taken || bytes(instance.storage) >= bytes(size)) return;
+    if (taken || hasChange(instance, change)) return;
     await registrar.kube.update(ServiceDeployments, {
       ...deployment,
-      spec: { ...deployment.spec, expansion: { operation, size } },
+      spec: { ...deployment.spec, expansion: { operation, ...change } },
     });
   });
 }
@@ -90,7 +97,9 @@ function hasGrown(
 export const operationActivities = activities({
   observeOperation,
   recordOperationStatus,
-  requestExpansion,
+  requestChange,
+  requestExpansion: (registrar: Registrar, serviceUid: string, operation: string, size: string) =>
+    requestChange(registrar, serviceUid, operation, { size }),
   createTarget,
 });
 
@@ -98,6 +107,9 @@ export const operationActivities = activities({
 export const remoteOperationActivities = activities({
   classExpands,
   hasGrown,
+  hasRolledOut,
+  runnerUnderstands,
+  orderRotation,
   checkRecovery,
   isHandedOver,
   handOverBackup,

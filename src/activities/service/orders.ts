@@ -19,7 +19,7 @@ import { heartbeating } from '../heartbeat.js';
 import type { Registrar } from '../plane/context.js';
 import { projectDeletedAt } from '../plane/observe.js';
 import { readSource } from '../plane/sources/source.js';
-import { backupsOf } from './backup-records.js';
+import { applyRetention, backupsOf } from './backup-records.js';
 import { bucketOf, deliverKey } from './bucket.js';
 import { observedService } from './observe.js';
 import { recordsOf, whileActive } from './records.js';
@@ -120,6 +120,7 @@ export function dispatchRevision(registrar: Registrar, serviceUid: string): Prom
 
     if ('archive' in bucket) {
       const { key, ...terms } = bucket;
+      await applyRetention(registrar, dispatched.spec, terms.archive.retentionDays);
       const annotations = { [SERVICES_ANNOTATION.digest]: terms.version };
       await deliverKey(site.kube, { ...metadataFor(recoveryCredential(subject.id)), annotations }, key);
       await send(site, records.archive, { type: 'Archive', subject, ...terms });

@@ -2,18 +2,21 @@
 import { Secrets } from '../../api/kinds.js';
 import { LABEL, MANAGER } from '../../api/names.js';
 import type { ServiceBackup } from '../../api/services/backup.js';
-import { ManagedServices, ServiceOperations } from '../../api/services/kinds.js';
-import { INSTANCE_SECRET, RUNNER_USER } from '../../api/services/names.js';
+import { ManagedServices, Plans, ServiceOperations } from '../../api/services/kinds.js';
+import { DEFAULT_BUCKET_CLAIM, INSTANCE_SECRET, RUNNER_USER } from '../../api/services/names.js';
 import type { Unmet } from '../../domain/plane/rules.js';
 import { Refusal } from '../../domain/refusal.js';
+import type { RestoreSource } from '../../domain/service/operation.js';
 import { messageOf, plain } from '../../domain/text.js';
 import { hasStatus, withoutAnswer } from '../../kube/errors.js';
 import { recordId } from '../../kube/ids.js';
 import { recoveryCredential } from '../../protocol/instance.js';
+import { isRestore } from '../../protocol/instructions.js';
 import { heartbeating } from '../heartbeat.js';
 import type { Registrar } from '../plane/context.js';
-import { deliverKey, keyIn, type BucketKey } from './bucket.js';
-import { restoredBackup, sourceOf, targetOf } from './observe-operation.js';
+import { deliverKey, keyIn, readClaim, type BucketKey } from './bucket.js';
+import { restoredBackup, sourceOf, targetOf, targetTimeOf } from './observe-operation.js';
+import { validName } from './observe.js';
 import { atSite, requireConsent, send } from './orders.js';
 import type { ServiceRef } from './records.js';
 import { onCluster, currentOrder } from './site.js';
@@ -25,8 +28,26 @@ async function current(registrar: Registrar, ref: ServiceRef) {
   return { operation, backup };
 }
 
+/** For a cluster that is gone: the key of the Project's claim, if that is still for the backup's bucket. */
+async function projectKey(
+  registrar: Registrar,
+  { metadata, status }: ServiceBackup,
+): Promise<{ key: BucketKey } | Unmet> {
+  const { plan: name = '', archive } = status?.recovery ?? {};
+  const plan = validName(name) ? await registrar.kube.get(Plans, { name }) : undefined;
+  const claims = [
+    ...new Set([plan?.spec.backup?.objectBucketClaimName ?? DEFAULT_BUCKET_CLAIM, DEFAULT_BUCKET_CLAIM]),
+  ];
+  for (const claim of claims) {
+    const found = await readClaim(registrar, metadata.namespace ?? '', claim);
+    if ('key' in found && found.bucket === archive?.bucket) return found;
+  }
+  const message = `the backup's cluster is gone, and the Project has no ConfigMap and Secret ${claims.join(' or ')} for bucket ${archive?.bucket ?? ''}`;
+  return { reason: 'RecoveryCredentialMissing', message };
+}
+
 /** Impersonates the runner, so that the hub gets only what that cluster lets its runner read. */
-async function recoveryKey(
+async function clusterKey(
   registrar: Registrar,
   { metadata: { namespace: project = '' }, spec, status }: ServiceBackup,
 ): Promise<{ key: BucketKey } | Unmet> {
@@ -56,9 +77,13 @@ async function recoveryKey(
   }
 }
 
+const recoveryKey = (registrar: Registrar, backup: ServiceBackup, { cluster }: RestoreSource) =>
+  (cluster === 'Absent' ? projectKey : clusterKey)(registrar, backup);
+
 /** Why the recovery credential cannot be read; `null` if it can. */
 export async function checkRecovery(registrar: Registrar, ref: ServiceRef): Promise<Unmet | null> {
-  const found = await recoveryKey(registrar, (await current(registrar, ref)).backup);
+  const { backup } = await current(registrar, ref);
+  const found = await recoveryKey(registrar, backup, await sourceOf(registrar, backup));
   return 'key' in found ? null : found;
 }
 
@@ -75,7 +100,7 @@ export async function createTarget(registrar: Registrar, ref: ServiceRef): Promi
 export function isHandedOver(registrar: Registrar, targetUid: string): Promise<boolean> {
   return atSite(registrar, targetUid, async (site) => {
     if ((await site.read(site.records.state))?.revision) return true;
-    return (await currentOrder(site, await site.read(site.records.restore))).type === 'Restore';
+    return isRestore(await currentOrder(site, await site.read(site.records.restore)));
   });
 }
 
@@ -86,13 +111,13 @@ export async function handOverBackup(
   targetUid: string,
   revision: number,
 ): Promise<Unmet | null> {
-  const { backup } = await current(registrar, ref);
-  const { unresolved, cluster } = await sourceOf(registrar, backup);
+  const { operation, backup } = await current(registrar, ref);
+  const source = await sourceOf(registrar, backup);
   const [archive, backupId] = [backup.status?.recovery?.archive, backup.status?.backup?.id];
-  if (unresolved || cluster !== 'Bound' || !archive || !backupId) {
+  if (source.unresolved || !['Bound', 'Absent'].includes(source.cluster) || !archive || !backupId) {
     throw new Refusal('the backup cannot be restored now');
   }
-  const found = await recoveryKey(registrar, backup);
+  const found = await recoveryKey(registrar, backup, source);
   if (!('key' in found)) return found;
   return atSite(registrar, targetUid, async (site) => {
     const { kube, subject, records } = site;
@@ -105,8 +130,14 @@ export async function handOverBackup(
       { namespace: subject.namespace, name: INSTANCE_SECRET.restore, labels },
       found.key,
     );
-    const toEnd = backup.spec.origin === 'Final';
-    await send(site, records.restore, { type: 'Restore', subject, revision, archive, backupId, toEnd });
+    const order = { subject, revision, archive, backupId };
+    const targetTime = targetTimeOf(operation);
+    const toEnd = operation.spec.restore?.latest ?? backup.spec.origin === 'Final';
+    await send(
+      site,
+      records.restore,
+      targetTime ? { type: 'RestoreToTime', ...order, targetTime } : { type: 'Restore', ...order, toEnd },
+    );
     return null;
   });
 }

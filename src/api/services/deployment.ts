@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { column, type ResourceShape } from '../fields.js';
 import type { KubeObject } from '../objects.js';
-import { DELETION_POLICIES, name, serviceRef } from './shared.js';
+import { DELETION_POLICIES, image, name, serviceRef } from './shared.js';
 
 /** All that the runner needs in order to run an instance. It holds no secret. */
 export const instance = z
@@ -9,7 +9,7 @@ export const instance = z
     family: name('The family whose adapter runs it.'),
     name: name('The name of the service.'),
     engineVersion: name('The version of the engine.'),
-    image: z.string().max(1024).optional().describe("The engine's image, if the plan names one."),
+    image: image("The engine's image. Without it, the instance keeps the one that it has.").optional(),
     instances: z.int().min(1).describe('How many instances.'),
     cpu: name('The CPU of each.'),
     memory: name('The memory of each.'),
@@ -23,6 +23,7 @@ export const instance = z
         retentionDays: z.int().optional().describe('How long a backup is kept.'),
         endpoint: z.string().max(2048).optional().describe('The object store.'),
         claim: name("The Project's bucket claim.").optional(),
+        method: z.enum(['Plugin']).optional().describe("Moves its backups to the engine operator's plugin."),
       })
       .describe('The backups that are asked for.'),
     restored: z.boolean().optional().describe('It starts from a backup, and never as an empty database.'),
@@ -38,20 +39,36 @@ const spec = z
     deletionPolicy: z.enum(DELETION_POLICIES).describe('The policy that was admitted with it.'),
     revision: z.int().min(1).describe('Counts the changes of the instance.'),
     instance,
+    baseline: z
+      .object({
+        instances: z
+          .int()
+          .describe("The number in the service's spec, which applies again only when it changes."),
+        backup: instance.shape.backup
+          .pick({ schedule: true, retentionDays: true })
+          .describe("The plan's terms at placement."),
+        spread: z.boolean().describe('Whether each of its instances needs a node of its own.'),
+      })
+      .partial()
+      .optional()
+      .describe('What an edit of the service is judged against.'),
     expansion: z
       .object({
         operation: name('The UID of the ServiceOperation.'),
-        size: name('The storage that each instance is to have.'),
+        size: name('The storage that each instance is to have.').optional(),
+        ...instance.pick({ cpu: true, memory: true, instances: true, image: true }).partial().shape,
         refusal: z.string().max(1024).optional().describe('Why it cannot be reserved.'),
       })
       .optional()
-      .describe('More storage that has been asked for, and is not in a revision.'),
+      .describe('A change that an operation has asked for, and that is not in a revision yet.'),
     signedRevision: z.string().optional().describe('The JWS that was last sent to the cluster.'),
   })
   .describe('The placement.');
 
 export type Instance = z.infer<typeof instance>;
 export type DeploymentSpec = z.infer<typeof spec>;
+
+export type Change = Omit<NonNullable<DeploymentSpec['expansion']>, 'operation' | 'refusal'>;
 
 export interface ServiceDeployment extends KubeObject {
   spec: DeploymentSpec;

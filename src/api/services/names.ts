@@ -14,6 +14,7 @@ export const SERVICES_LABEL = {
   sourceName: `${GROUP}/source-name`,
   project: `${GROUP}/project`,
   service: `${GROUP}/service`,
+  serviceUID: `${GROUP}/service-uid`,
   placement: `${GROUP}/placement`,
   binding: `${GROUP}/binding`,
   instance: `${GROUP}/instance`,
@@ -30,6 +31,8 @@ export const SERVICES_ANNOTATION = {
   project: `${GROUP}/project`,
   confirmDelete: `${GROUP}/confirm-delete`,
   restore: `${GROUP}/restore`,
+  cancel: `${GROUP}/cancel`,
+  rotation: 'tenure/rotation',
   collectedGeneration: 'tenure/collected-generation',
   digest: 'tenure/digest',
 } as const;
@@ -71,7 +74,15 @@ export const DISPOSITION_WORKFLOW = 'dispositionLifecycle';
 export const GRANT_WORKFLOW = 'grantReview';
 export const RELEASE_SUMMARY = "Removes the runner's trust and guard from the cluster";
 
-export const OPERATION_TYPES = ['Backup', 'RestoreToNew', 'ExpandStorage'] as const;
+export const OPERATION_TYPES = [
+  'Backup',
+  'RestoreToNew',
+  'ExpandStorage',
+  'RotateCredentials',
+  'Resize',
+  'Scale',
+  'MinorUpgrade',
+] as const;
 
 /** Each is both a signal and an Update. */
 export const PLANE_ACTIONS = ['reinstate', 'declareLost', 'abandonRemoteRelease'] as const;
@@ -106,6 +117,9 @@ export const requestedBackup = (effect: string): string => `manual-${effect}`;
 
 /** The prefix of the engine's name for a backup that is taken before a destruction. */
 export const FINAL_BACKUP_PREFIX = 'final-';
+
+/** The same for the one that an instance takes when it has none. */
+export const FIRST_BACKUP_PREFIX = 'first-';
 
 /** The keys of a bucket's Secret: the Project's, and each copy of it. */
 export const BUCKET_KEYS = { id: 'AWS_ACCESS_KEY_ID', secret: 'AWS_SECRET_ACCESS_KEY' } as const;

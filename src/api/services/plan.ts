@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { column, quantity, type ResourceShape } from '../fields.js';
 import type { KubeObject } from '../objects.js';
-import { DELETION_POLICIES, httpsUrl, name, names } from './shared.js';
+import { DELETION_POLICIES, httpsUrl, image, label, name, names } from './shared.js';
 
 const serviceClass = z
   .object({
@@ -22,10 +22,6 @@ export const classResource: ResourceShape = {
     .object({ spec: serviceClass.optional() })
     .describe('A kind of service that tenants can ask for, such as PostgreSQL.'),
 };
-
-/** People write `17` as often as `"17"`. */
-const label = (description: string) =>
-  z.union([z.int(), z.string()]).meta({ description, maxLength: 63, 'x-kubernetes-int-or-string': true });
 
 const instances = (description: string) => z.int().min(1).max(99).default(1).describe(description);
 
@@ -117,11 +113,12 @@ const plan = z
     classRef: z.object({ name: name('Its name.') }).describe('The ManagedServiceClass.'),
     revision: label('Names this edition of the plan.').optional(),
     engineVersion: label('The version of the engine, such as 17.'),
-    engineImage: z
-      .string()
-      .max(1024)
+    engineImage: image("The engine's image. By default, its makers' own for that version.").optional(),
+    allowedImages: z
+      .array(image('An image whose tag begins with its version.'))
+      .max(64)
       .optional()
-      .describe("The engine's image. By default, its makers' own for that version."),
+      .describe('Further images, for MinorUpgrade.'),
     disabled: z.boolean().optional().describe('Takes no new service. Those that exist go on.'),
     minIsolation: name('The least isolation that a plane must have.').optional(),
     allowedPlacementModes: names('Where services may run. Tenure places only TenantCluster.').min(1),
@@ -145,6 +142,16 @@ const plan = z
         memory: quantity('Memory.', 'bytes').nonoptional(),
         storage: quantity('Storage.', 'bytes').nonoptional(),
         storageClass: name("The class of that storage. By default, the cluster's default.").optional(),
+        maxStorage: quantity('The most storage that a service may ask for.', 'bytes'),
+        computeBounds: z
+          .object({
+            minCPU: quantity('The least CPU.', 'cores').nonoptional(),
+            maxCPU: quantity('The most CPU.', 'cores').nonoptional(),
+            minMemory: quantity('The least memory.', 'bytes').nonoptional(),
+            maxMemory: quantity('The most memory.', 'bytes').nonoptional(),
+          })
+          .optional()
+          .describe('What a service may ask for in place of cpu and memory.'),
       })
       .describe('What each instance gets.'),
     operations: z

@@ -25,7 +25,7 @@ const spec = z
       .describe("The ProviderProfile of the cluster's provider."),
     isolation: z.enum(['TenantCluster']).describe('How services here are kept apart from those of others.'),
     connectivity: z.enum(['tenant-native']).describe('How applications reach services here.'),
-    allowedProjects: names('The Projects that may place services here.'),
+    allowedProjects: names("The source's Project. An operator empties it to stop new placements."),
     families: names('The service families that may be placed here.'),
     storageBudgets: z
       .array(
@@ -42,7 +42,16 @@ const spec = z
     ),
   })
   .partial()
-  .describe('What the plane is, as the registrar has worked it out.');
+  .meta({
+    description: 'What the plane is, as the registrar has worked it out.',
+    'x-kubernetes-validations': [
+      {
+        rule: '!has(self.source) || !has(self.allowedProjects) || self.allowedProjects.all(it, it == self.source.__namespace__)',
+        fieldPath: '.allowedProjects',
+        message: 'a tenant cluster cannot be shared with other Projects',
+      },
+    ],
+  });
 
 const registration = z
   .object({

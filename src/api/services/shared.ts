@@ -6,6 +6,12 @@ export const name = (description: string) => z.string().min(1).max(253).describe
 
 export const named = (what: string) => z.object({ name: name(`The name of ${what}.`) });
 
+/** People write `17` as often as `"17"`. */
+export const label = (description: string) =>
+  z.union([z.int(), z.string()]).meta({ description, maxLength: 63, 'x-kubernetes-int-or-string': true });
+
+export const image = (description: string) => z.string().max(1024).describe(description);
+
 export const uid = (description: string) =>
   checked(
     36,

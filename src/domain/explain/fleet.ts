@@ -202,7 +202,7 @@ export function serviceRow(service: ManagedService): Row {
     findCondition(conditions, 'Accepted', 'False') ?? findCondition(conditions, 'Placed', 'False');
   const blocked = ready?.reason.startsWith('Deletion') ? ready : undefined;
   const backup = phase === 'Ready' ? findCondition(conditions, 'BackupReady', 'False') : undefined;
-  const unsafe = backup?.reason === 'Configuring' ? undefined : backup;
+  const unsafe = ['Configuring', 'FirstBackupPending'].includes(backup?.reason ?? '') ? undefined : backup;
   const trouble = blocked ?? refusal ?? unsafe;
   const { reason, message } = trouble ?? ready ?? {};
   const concern = SERVICE_CONCERNS[phase] ?? 'Passing';

@@ -44,7 +44,7 @@ type Adviser = (found: ServiceCase) => Advice[];
 
 function accepted({ observed, service }: ServiceCase, placement?: Placement): Rule {
   const committed = placement?.deployment?.serviceGeneration === service.generation;
-  const admission = committed ? undefined : admit(observed, service, placement?.deployment?.instance);
+  const admission = committed ? undefined : admit(observed, service, placement?.deployment);
   return rule('plan', 'its plan allows what it asks for', admission && !isAdmitted(admission) && admission);
 }
 

@@ -1,7 +1,14 @@
 /** Parses the kind and name that a command is about. */
 import type { Kind } from '../../api/kinds.js';
 import { TenantClaims, TenantRestores, TenantRollouts, Tenants, TenantSnapshots } from '../../api/kinds.js';
-import { Dispositions, Grants, ManagedServices, Planes } from '../../api/services/kinds.js';
+import {
+  Dispositions,
+  Grants,
+  ManagedServices,
+  Planes,
+  ServiceBindings,
+  ServiceOperations,
+} from '../../api/services/kinds.js';
 import { Refusal } from '../refusal.js';
 import { plain } from '../text.js';
 
@@ -14,6 +21,8 @@ const KINDS = {
   plane: { kind: Planes, short: 'sdp' },
   grant: { kind: Grants },
   service: { kind: ManagedServices, short: 'msvc' },
+  binding: { kind: ServiceBindings },
+  operation: { kind: ServiceOperations },
   disposition: { kind: Dispositions },
 } satisfies Record<string, { kind: Kind; short?: string }>;
 

@@ -8,6 +8,8 @@ import { plain, some } from '../text.js';
 /** The certificates and the key are PEM. */
 export interface Access {
   server: string;
+  /** The name in the server's certificate, if that is not its host. */
+  servername?: string;
   ca: string;
   credentials: { token: string } | { cert: string; key: string };
 }

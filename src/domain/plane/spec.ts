@@ -34,7 +34,7 @@ export function specOf(observed: Observation, registration: Registration): Plane
     source: recorded.source ?? ref,
     isolation: 'TenantCluster',
     connectivity: 'tenant-native',
-    allowedProjects: [ref.namespace],
+    allowedProjects: recorded.allowedProjects?.length === 0 ? [] : [ref.namespace],
     families: familiesOf(observed, registration),
     ...(follows && profileName ? { providerProfileRef: { name: profileName } } : {}),
     ...(follows && profile ? { storageBudgets: profile.storageBudgets } : {}),

@@ -1,10 +1,15 @@
 /** Whether a service's plan allows what it asks for. */
 import type { DeploymentSpec, Instance } from '../../api/services/deployment.js';
 import type { Unmet } from '../plane/rules.js';
+import { computeFault, imageFor, instancesFault, storageFault } from './choices.js';
 import type { Parameters, ObservedPlan, ObservedService, ServiceObservation, Usage } from './observation.js';
 
 /** What may be committed. The storage class is the cluster's default unless the plan names one. */
-export interface Admitted extends Pick<DeploymentSpec, 'serviceGeneration' | 'deletionPolicy'> {
+export interface Admitted extends Pick<DeploymentSpec, 'serviceGeneration' | 'deletionPolicy' | 'baseline'> {
+  /** The revision that it changes. */
+  revises?: number;
+  /** How many nodes its instances need, if that is more than before. */
+  nodes?: number;
   instance: Omit<Instance, 'storageClass'> & { storageClass?: string };
   plan: { name: string; maxSlots: number };
 }
@@ -12,14 +17,23 @@ export interface Admitted extends Pick<DeploymentSpec, 'serviceGeneration' | 'de
 const notEntitled = (message: string): Unmet => ({ reason: 'PlanNotEntitled', message });
 const rejected = (message: string): Unmet => ({ reason: 'ParameterSchemaRejected', message });
 
-const instancesOf = ({ spec }: ObservedService, { spec: plan }: ObservedPlan, running?: Instance): number =>
-  spec.topology?.instances ?? running?.instances ?? plan.topology?.defaultInstances ?? 1;
+type Running = Pick<DeploymentSpec, 'instance' | 'baseline' | 'revision'>;
 
-function entitlement(service: ObservedService, offer: ObservedPlan, running?: Instance): string | undefined {
+/** The spec's number applies when it changes, so that an unchanged manifest does not undo a Scale. */
+function instancesOf({ spec }: ObservedService, { spec: plan }: ObservedPlan, running?: Running): number {
+  const asked = spec.topology?.instances;
+  const edited = asked === running?.baseline?.instances ? undefined : asked;
+  return edited ?? running?.instance.instances ?? plan.topology?.defaultInstances ?? 1;
+}
+
+export const nodesFor = (instances: number, running?: Running): number | undefined =>
+  !running || (running.baseline?.spread && instances > running.instance.instances) ? instances : undefined;
+
+function entitlement(service: ObservedService, offer: ObservedPlan, running?: Running): string | undefined {
   const { spec } = service;
   const { spec: plan, fault } = offer;
-  const { minInstances = 1, maxInstances = 1 } = plan.topology ?? {};
   const instances = instancesOf(service, offer, running);
+  const outside = instances === running?.instance.instances ? undefined : instancesFault(plan, instances);
   const name = `plan ${spec.planRef.name}`;
   const connectivity = spec.connectivity.classRef.name;
   const faults: [applies: boolean, fault: string][] = [
@@ -38,10 +52,7 @@ function entitlement(service: ObservedService, offer: ObservedPlan, running?: In
       !plan.allowedDeletionPolicies.includes(spec.deletionPolicy),
       `${name} allows spec.deletionPolicy ${plan.allowedDeletionPolicies.join(' or ')}, not ${spec.deletionPolicy}`,
     ],
-    [
-      instances !== running?.instances && (instances < minInstances || instances > maxInstances),
-      `${name} allows spec.topology.instances from ${minInstances} to ${maxInstances}, not ${instances}`,
-    ],
+    [outside !== undefined, `${name} allows spec.topology.instances ${outside ?? ''}`],
   ];
   return faults.find(([applies]) => applies)?.[1];
 }
@@ -49,12 +60,12 @@ function entitlement(service: ObservedService, offer: ObservedPlan, running?: In
 function parameterFault(
   { database, owner, backup }: Parameters,
   { spec }: ObservedPlan,
-  running?: Instance,
+  { instance: running, baseline }: Partial<Running> = {},
 ): string | undefined {
   if (running && (running.database !== database || running.owner !== owner)) {
     return `spec.parameters.database and owner cannot change once the service is placed; set them back to ${running.database} and ${running.owner}`;
   }
-  const limit = spec.backup?.retentionDays ?? Infinity;
+  const limit = Math.max(spec.backup?.retentionDays ?? Infinity, baseline?.backup?.retentionDays ?? 0);
   return (backup.retentionDays ?? 0) > limit
     ? `spec.parameters.backup.retentionDays may be at most the plan's ${limit}`
     : undefined;
@@ -66,11 +77,43 @@ export function quotaFault({ slots }: Usage, { name, maxSlots }: Admitted['plan'
   return { reason: 'PlanQuotaExceeded', message };
 }
 
-/** A running instance keeps its size, version and object store, even if the plan changes them. */
+/** What a new service gets of its plan, or why it cannot have what it chooses. */
+function offerTo(
+  name: string,
+  { spec, restore }: ObservedService,
+  { family = '', spec: plan }: ObservedPlan,
+) {
+  const { capacity, backup = {} } = plan;
+  const version = imageFor(plan, spec.engineVersion);
+  const fault = computeFault(plan, spec.compute) ?? storageFault(plan, spec.storage);
+  if ('fault' in version || fault)
+    return notEntitled(`plan ${spec.planRef.name} ${'fault' in version ? version.fault : (fault ?? '')}`);
+  const chosen = (given: string | number | undefined, otherwise: string | number) =>
+    String(given === '' ? otherwise : (given ?? otherwise));
+  return {
+    ...{ family, name, engineVersion: String(plan.engineVersion), image: version.image },
+    cpu: chosen(spec.compute?.cpu, capacity.cpu),
+    memory: chosen(spec.compute?.memory, capacity.memory),
+    storage: chosen(spec.storage?.size, capacity.storage),
+    storageClass: capacity.storageClass,
+    backup: { endpoint: backup.objectStoreEndpoint, claim: backup.objectBucketClaimName },
+    restored: restore === undefined ? undefined : true,
+  };
+}
+
+function baselineOf({ spec }: ObservedService, { spec: { backup = {} } }: ObservedPlan, running?: Running) {
+  return {
+    backup: { schedule: backup.schedule, retentionDays: backup.retentionDays },
+    ...(running ? running.baseline : { spread: true }),
+    instances: spec.topology?.instances,
+  };
+}
+
+/** A running instance keeps its size, version, object store, schedule and retention, even if the plan changes them. */
 export function admit(
   { ref, plan, usage }: ServiceObservation,
   service: ObservedService,
-  running?: Instance,
+  running?: Running,
 ): Admitted | Unmet {
   const { spec, parameters } = service;
   if (spec.placement.mode !== 'TenantCluster') {
@@ -85,32 +128,26 @@ export function admit(
   const wrong = parameterFault(parameters, plan, running);
   if (wrong) return rejected(wrong);
 
-  const { capacity, engineVersion, engineImage, backup = {}, maxInstancesPerProject } = plan.spec;
-  const terms = { name: spec.planRef.name, maxSlots: maxInstancesPerProject };
-  const offered = {
-    family: plan.family ?? '',
-    name: ref.name,
-    engineVersion: String(engineVersion),
-    image: engineImage,
-    ...{ cpu: String(capacity.cpu), memory: String(capacity.memory), storage: String(capacity.storage) },
-    storageClass: capacity.storageClass,
-    backup: { endpoint: backup.objectStoreEndpoint, claim: backup.objectBucketClaimName },
-    restored: service.restore === undefined ? undefined : true,
+  const terms = { name: spec.planRef.name, maxSlots: plan.spec.maxInstancesPerProject };
+  const before = running?.instance ?? quotaFault(usage, terms) ?? offerTo(ref.name, service, plan);
+  if ('reason' in before) return before;
+  const baseline = baselineOf(service, plan, running);
+  const {
+    schedule = baseline.backup.schedule,
+    retentionDays = baseline.backup.retentionDays,
+    method,
+  } = parameters.backup;
+  const instances = instancesOf(service, plan, running);
+  return {
+    ...{ serviceGeneration: service.generation, deletionPolicy: spec.deletionPolicy, plan: terms, baseline },
+    ...{ revises: running?.revision, nodes: nodesFor(instances, running) },
+    instance: {
+      ...before,
+      ...parameters,
+      instances,
+      backup: { ...before.backup, schedule, retentionDays, method },
+    },
   };
-  const { schedule = backup.schedule, retentionDays = backup.retentionDays } = parameters.backup;
-  return (
-    (running ? undefined : quotaFault(usage, terms)) ?? {
-      serviceGeneration: service.generation,
-      deletionPolicy: spec.deletionPolicy,
-      plan: terms,
-      instance: {
-        ...(running ?? offered),
-        ...parameters,
-        instances: instancesOf(service, plan, running),
-        backup: { ...(running ?? offered).backup, schedule, retentionDays },
-      },
-    }
-  );
 }
 
 export const isAdmitted = (result: Admitted | Unmet): result is Admitted => 'instance' in result;

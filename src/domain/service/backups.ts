@@ -1,5 +1,6 @@
 /** The state of a service's backups, and when a final backup allows its destruction. */
 import type { BackupProgress, ServiceBackup } from '../../api/services/backup.js';
+import { FIRST_BACKUP_PREFIX } from '../../api/services/names.js';
 import { timestamp } from '../conditions.js';
 import { DAY_MS } from '../duration.js';
 
@@ -7,13 +8,15 @@ const HOUR_MS = 3_600_000;
 
 /** Applications go on writing while a deletion waits, so an older final backup is taken again. */
 const FINAL_LIFE_MS = HOUR_MS;
-const FINAL_RETRY_MS = HOUR_MS / 6;
+const RETRY_MS = HOUR_MS / 6;
 
 /** What a plane's cluster reports becomes objects on the hub, so it must be bounded. */
 const MAX_RECORDS_PER_SERVICE = 1000;
 
 /** For a plan that names none. */
 export const DEFAULT_RETENTION_DAYS = 30;
+/** The engine prunes its archive only after a backup, so there is always a schedule. */
+export const DEFAULT_SCHEDULE = '0 2 * * *';
 
 export const isFinished = ({ phase }: Partial<BackupProgress> = {}): boolean =>
   phase === 'Completed' || phase === 'Failed';
@@ -60,17 +63,39 @@ export type FinalBackup =
   | { state: 'Completed' }
   | { state: 'Failed'; message: string; retryAt: number };
 
-export function finalBackupOf(records: ServiceBackup[], now: number): FinalBackup {
-  const finals = records.filter(({ spec }) => spec.origin === 'Final').toSorted(oldestFirst);
-  const running = finals.find(({ status }) => !isFinished(status?.backup))?.spec.engineBackup;
+/** How far the attempts at one backup have come. One that has completed counts for `lifeMs`. */
+function attemptOf(records: ServiceBackup[], now: number, lifeMs: number): FinalBackup {
+  const attempts = records.toSorted(oldestFirst);
+  const running = attempts.find(({ status }) => !isFinished(status?.backup))?.spec.engineBackup;
   if (running) return { state: 'Running', name: running };
-  const last = finals.at(-1);
+  const last = attempts.at(-1);
   if (!last) return { state: 'Needed' };
   const { phase, message = '' } = last.status?.backup ?? {};
-  if (phase === 'Completed') return { state: now < timeOf(last) + FINAL_LIFE_MS ? 'Completed' : 'Needed' };
-  const retryAt = timeOf(last) + FINAL_RETRY_MS;
+  if (phase === 'Completed') return { state: now < timeOf(last) + lifeMs ? 'Completed' : 'Needed' };
+  const retryAt = timeOf(last) + RETRY_MS;
   return now < retryAt ? { state: 'Failed', message, retryAt } : { state: 'Needed' };
 }
+
+export const finalBackupOf = (records: ServiceBackup[], now: number): FinalBackup =>
+  attemptOf(
+    records.filter(({ spec }) => spec.origin === 'Final'),
+    now,
+    FINAL_LIFE_MS,
+  );
+
+/** Those that can be restored, the oldest first. */
+export const usableAmong = (records: ServiceBackup[], now: number): ServiceBackup[] =>
+  records.filter((it) => it.status?.backup?.phase === 'Completed' && dueAt(it) > now).sort(oldestFirst);
+
+/** An instance with nothing to restore does not wait for its schedule. */
+export const firstBackupOf = (records: ServiceBackup[], now: number): FinalBackup =>
+  usableAmong(records, now).length > 0
+    ? { state: 'Completed' }
+    : attemptOf(
+        records.filter(({ spec }) => spec.engineBackup?.startsWith(FIRST_BACKUP_PREFIX)),
+        now,
+        0,
+      );
 
 export const lastFinished = (records: ServiceBackup[]): BackupProgress | undefined =>
   records
@@ -83,6 +108,8 @@ export interface ObservedBackups {
   archive: { version: string } | { fault: string };
   last?: BackupProgress;
   final: FinalBackup;
+  /** Absent in the histories of the first release. */
+  first?: FinalBackup;
 }
 
 /** Whether the cluster lacks the archive order, or the key, that it should have. */

@@ -45,6 +45,8 @@ export interface PlaneView {
   deadline?: string;
   /** Its cluster is being deleted, with the data of its instances. */
   clusterEnds?: true;
+  /** An operator has taken the Project out of its `allowedProjects`. */
+  closed?: true;
   families: string[];
   readyFamilies: string[];
   capabilities: string[];
@@ -69,6 +71,8 @@ export interface Placement {
   overcharged?: boolean;
   /** While the hub manages it for its service. */
   backups?: ObservedBackups;
+  /** While it is managed: the parts of its status that the workflow only copies. */
+  facts?: Pick<ServiceStatus, 'endpoints' | 'effectiveConfiguration' | 'lastBackup' | 'recoveryWindow'>;
   /** Without its signed revision. */
   deployment?: DeploymentSpec;
 }

@@ -1,6 +1,6 @@
 /** The order in which a Project's operations run. */
 import type { ServiceOperation } from '../../api/services/operation.js';
-import { keyOf, reportIn } from './operation-request.js';
+import { isCancelled, keyOf, reportIn } from './operation-request.js';
 import { isFinal, MAX_OPEN_OPERATIONS, typeOf } from './operation.js';
 
 /**
@@ -22,6 +22,7 @@ export function queuedOperation(operation: ServiceOperation) {
     ...{ namespace, name, phase: status?.phase, queue: queueOf(operation) },
     order: `${creationTimestamp} ${name}`,
     open: !isFinal(reportIn(operation)),
+    cancelled: isCancelled(operation),
     /** Shared by the operations that may be its twins. */
     key: key === undefined ? undefined : `${namespace}/${spec.serviceRef.name}/${key}`,
     /** A restore concerns its target too. */

@@ -9,23 +9,43 @@ import { untimed } from '../conditions.js';
 import { canonical } from '../json.js';
 import { dueAt } from './backups.js';
 import { bytes } from './capacity.js';
-import { isFinal, typeOf, type BackupRecord, type OperationReport } from './operation.js';
+import { changeOf } from './operation-parameters.js';
+import { readTargetTime } from './recovery-window.js';
+import { hadNoEffect, isFinal, typeOf, type BackupRecord, type OperationReport } from './operation.js';
 
 export const sized = (size: string | number) => ({ bytes: bytes(size), text: String(size) });
 
 export const reportIn = ({ status = {} }: ServiceOperation): OperationReport => ({
   ...status,
+  ...{ reason: undefined, message: undefined },
   conditions: untimed(status.conditions),
 });
 
-export const requestOf = ({ spec: { type, parameters, restore } }: ServiceOperation): string =>
-  canonical([typeOf(type), bytes(parameters?.size), restore?.backupRef.name, restore?.target]);
+/** Names derive from it, so a field adds to it only when it is set. */
+export function requestOf({ spec }: ServiceOperation): string {
+  const { type, parameters, restore } = spec;
+  const more = [
+    changeOf(spec),
+    restore?.targetTime && readTargetTime(restore.targetTime),
+    restore?.latest,
+  ].filter(Boolean);
+  return canonical([
+    typeOf(type),
+    bytes(parameters?.size),
+    restore?.backupRef.name,
+    restore?.target,
+    ...more,
+  ]);
+}
+
+export const isCancelled = ({ metadata }: ServiceOperation): boolean =>
+  metadata.annotations?.[SERVICES_ANNOTATION.cancel]?.trim().toLowerCase() === 'true';
 
 export const keyOf = ({ spec }: ServiceOperation): string | undefined => spec.idempotencyKey?.trim();
 
 /**
  * Another operation with the same key that has begun, or else is at least as old. Two different requests of the same
- * second may therefore reject each other, but never both run. A rejected operation does not hold its key.
+ * second may therefore reject each other, but never both run.
  */
 export function twinAmong(
   operations: ServiceOperation[],
@@ -36,7 +56,7 @@ export function twinAmong(
   const twins = operations.filter((it) => {
     const { phase = 'Pending', serviceUID = it.spec.serviceUID ?? serviceUid } = it.status ?? {};
     const counts =
-      phase === 'Pending' ? it.metadata.creationTimestamp <= creationTimestamp : phase !== 'Rejected';
+      phase === 'Pending' ? it.metadata.creationTimestamp <= creationTimestamp : !hadNoEffect(phase);
     const sameService = it.spec.serviceRef.name === own.spec.serviceRef.name && serviceUID === serviceUid;
     return it.metadata.uid !== uid && keyOf(it) === keyOf(own) && sameService && counts;
   });
@@ -78,6 +98,7 @@ export function draftTarget(
     planRef = { name: recovery.plan },
     placement = { mode: 'TenantCluster' },
     connectivity = { classRef: { name: 'tenant-native' } },
+    ...choices
   } = target;
   const policies = ['Retain', 'SnapshotAndDelete', 'Delete'] as const;
   return {
@@ -89,7 +110,8 @@ export function draftTarget(
     spec: {
       ...{ classRef: plan?.spec.classRef ?? { name: family }, planRef, placement, connectivity },
       deletionPolicy: policies.find((it) => plan?.spec.allowedDeletionPolicies.includes(it)) ?? 'Retain',
-      parameters: { database, owner },
+      ...choices,
+      parameters: { ...choices.parameters, database, owner },
     },
   };
 }

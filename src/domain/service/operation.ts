@@ -1,19 +1,21 @@
 /** Whether an operation may begin, and what its status says. */
 import type { BackupOrigin, BackupProgress } from '../../api/services/backup.js';
+import type { Change } from '../../api/services/deployment.js';
 import { OPERATION_TYPES } from '../../api/services/names.js';
 import type { ServiceOperation } from '../../api/services/operation.js';
 import { findCondition } from '../conditions.js';
 import type { Check } from '../plane/observation.js';
 import type { Unmet } from '../plane/rules.js';
 import { plain } from '../text.js';
+import { bytes } from './capacity.js';
 import { ownPlane } from './ending.js';
 import type { Placement, ServiceObservation } from './observation.js';
 import { hasEnded } from './placement.js';
-import { stateFromPlane } from './status.js';
+import { MAY_BACK_UP, stateFromPlane } from './status.js';
 
 type Status = NonNullable<ServiceOperation['status']>;
 
-export type OperationReport = Omit<Status, 'conditions'> & { conditions?: Check[] };
+export type OperationReport = Omit<Status, 'conditions' | 'reason' | 'message'> & { conditions?: Check[] };
 
 export interface OperationState extends Unmet {
   phase: NonNullable<Status['phase']>;
@@ -35,13 +37,22 @@ export interface BackupRecord {
 export interface RestoreSource {
   /** Its disposition, if that is unresolved. */
   unresolved?: string;
-  cluster: 'Bound' | 'PlaneGone' | 'Gone' | 'Unbound' | 'Unreadable';
+  /** Of an `Absent` cluster, the Project's key is used. `PlaneGone` and `Gone` are only in old histories. */
+  cluster: 'Bound' | 'Absent' | 'Unbound' | 'Unreadable' | 'PlaneGone' | 'Gone';
+  /** Why the target time cannot be reached. */
+  outsideWindow?: OperationState;
 }
 
 export interface OperationObservation {
   uid: string;
   spec: Omit<ServiceOperation['spec'], 'parameters'>;
   status: OperationReport;
+  /** What is wrong with its parameters. */
+  requestFault?: string;
+  /** Whether the annotation asks to cancel it. */
+  cancelled?: boolean;
+  /** What a Resize, a Scale or a MinorUpgrade asks for. */
+  change?: Change;
   serviceUID?: string;
   /** Names what it creates. It is derived from the idempotency key, so operations that share one create one object. */
   effect: string;
@@ -73,7 +84,11 @@ export const rejected = inState('Rejected');
 export const failed = inState('Failed');
 
 export const isFinal = ({ phase }: OperationReport): boolean =>
-  phase === 'Succeeded' || phase === 'Rejected' || phase === 'Failed';
+  phase === 'Succeeded' || phase === 'Rejected' || phase === 'Failed' || phase === 'Cancelled';
+
+/** Such an operation does not hold its idempotency key. */
+export const hadNoEffect = (phase: string | undefined): boolean =>
+  phase === 'Rejected' || phase === 'Cancelled';
 
 /** Operations that have been accepted and have not ended, in one Project. */
 export const MAX_OPEN_OPERATIONS = 1000;
@@ -86,7 +101,7 @@ export const typeOf = (given: string): OperationType | undefined =>
   OPERATION_TYPES.find((it) => it.toLowerCase() === given.trim().toLowerCase());
 
 export function reportOf(
-  { status, serviceUID }: OperationObservation,
+  { status, serviceUID, cancelled }: OperationObservation,
   { phase, reason, message }: OperationState,
   made: Pick<Status, 'backupRef' | 'targetRef'> = {},
 ): OperationReport {
@@ -101,7 +116,9 @@ export function reportOf(
         type: 'Succeeded',
         status: isFinal({ phase }) ? outcome : 'Unknown',
         reason,
-        message: plain(message),
+        message: plain(
+          cancelled && phase === 'Running' ? `${message}. It has started, and cannot be cancelled` : message,
+        ),
       },
     ],
   };
@@ -109,11 +126,16 @@ export function reportOf(
 
 /** The result, if the request alone decides it. A repeated operation gets the result of the first. */
 export function settledByRequest(observed: OperationObservation): OperationReport | undefined {
-  const { spec, twin } = observed;
+  const { spec, twin, status, cancelled, requestFault } = observed;
+  if (cancelled && status.phase !== 'Running') {
+    return reportOf(observed, inState('Cancelled')('Cancelled', 'it was cancelled before it started'));
+  }
   if (!typeOf(spec.type)) {
     const message = `${spec.type} is not supported on tenant clusters; the types are ${OPERATION_TYPES.join(', ')}`;
     return reportOf(observed, rejected('UnsupportedOperation', message));
   }
+  if (requestFault && status.phase !== 'Running')
+    return reportOf(observed, rejected('InvalidRequest', requestFault));
   if (observed.position === 'OverLimit') {
     const message = `the Project has ${MAX_OPEN_OPERATIONS} operations that have not ended; create this one again when some have`;
     return reportOf(observed, rejected('TooManyOperations', message));
@@ -145,8 +167,16 @@ export function managedPlacement(
   return placement?.serviceUID === serviceUID && placement?.outcome === 'Active' ? placement : undefined;
 }
 
+export const SERVICE_GONE = failed('ServiceGone', 'the service is being deleted, or is no longer managed');
+
+export const runnerTooOld = (what: string): OperationState =>
+  rejected(
+    'RunnerTooOld',
+    `the plane's runner does not understand an order to ${what}; an operator upgrades it in the ServiceFamilyBundle`,
+  );
+
 /** Why an operation on a running service does not begin. */
-function startFault(observed: OperationObservation, type: OperationType): OperationState | undefined {
+export function startFault(observed: OperationObservation, type: OperationType): OperationState | undefined {
   const { spec, subject, serviceUID } = observed;
   const { name } = spec.serviceRef;
   if (!subject?.service) return rejected('ServiceNotFound', `the Project has no service ${name}`);
@@ -176,8 +206,7 @@ function startFault(observed: OperationObservation, type: OperationType): Operat
 
 export function backupFault(observed: OperationObservation): OperationState | undefined {
   const ready = findCondition(observed.subject?.service?.status.conditions, 'BackupReady', 'False');
-  // An earlier failure does not block: only another attempt shows whether it persists.
-  const blocking = ready && !['LastBackupFailed', 'ArchivingFailing'].includes(ready.reason);
+  const blocking = ready && !MAY_BACK_UP.includes(ready.reason);
   return startFault(observed, 'Backup') ?? (blocking ? waiting(ready.reason, ready.message) : undefined);
 }
 
@@ -192,6 +221,10 @@ export function expansionFault(observed: OperationObservation): OperationState |
       'InvalidRequest',
       `storage cannot shrink: each instance has ${now}, and ${size.text} is less`,
     );
+  }
+  const { maxStorage } = subject.plan?.spec.capacity ?? {};
+  if (maxStorage && size.bytes > Math.max(storageBytes, bytes(maxStorage))) {
+    return rejected('PlanLimitExceeded', `the plan allows storage up to ${maxStorage}, not ${size.text}`);
   }
   return ownPlane(subject, subject.placement)?.capabilities.includes('volumeExpansion')
     ? undefined

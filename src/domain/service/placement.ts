@@ -13,6 +13,7 @@ export function planeView({ metadata, spec, status }: Plane): PlaneView | undefi
   return {
     ...{ name: metadata.name, source: spec.source, phase, generation, deadline: revocation?.deadline },
     ...(['SourceDeleting', 'SourceDestroyed'].includes(reason) && { clusterEnds: true }),
+    ...(spec.allowedProjects?.includes(spec.source.namespace) === false && { closed: true }),
     families: spec.families ?? [],
     readyFamilies,
     capabilities,
@@ -91,6 +92,8 @@ export const nameFault = ({ predecessor }: Usage): Unmet | undefined =>
 export function placementFault({ plane, plan, usage }: ServiceObservation): Unmet | undefined {
   const taken = nameFault(usage);
   if (taken || !isPlane(plane)) return taken ?? (plane as Unmet);
+  if (plane.closed)
+    return notEligible('AllowedProjects', "an operator has emptied the plane's allowedProjects");
   const family = plan?.family;
   if (family && plane.phase === 'Active' && !plane.families.includes(family)) {
     return notEligible('Families', `${family} is not among the plane's families; annotate and grant it`);

@@ -41,6 +41,15 @@ export function reserve(
   const refusals = { accepted: quotaFault(usage, plan), placed: nameFault(usage) };
   if (!reserved && (refusals.accepted ?? refusals.placed)) return refusals;
 
+  const { nodes } = entry.inventory;
+  if ((admitted.nodes ?? 0) > nodes) {
+    return {
+      placed: notEligible(
+        'Capacity',
+        `each of its ${instance.instances} instances needs a worker of its own, and the cluster has ${nodes} Ready`,
+      ),
+    };
+  }
   const storageClass = instance.storageClass ?? entry.inventory.defaultStorageClass;
   if (!storageClass) {
     return {

@@ -2,6 +2,7 @@
 import { findCondition } from '../conditions.js';
 import type { Unmet } from '../plane/rules.js';
 import { admit, isAdmitted } from './admission.js';
+import { majorOf } from './choices.js';
 import { isPlane, type ObservedService, type Placement, type ServiceObservation } from './observation.js';
 import {
   entitlementFault,
@@ -18,16 +19,16 @@ import {
 import { placementFault } from './placement.js';
 import { recordedState, stateFromPlane } from './status.js';
 
+const CLUSTER_GONE = rejected(
+  'SourceClusterGone',
+  "the backup's cluster is gone; create this operation again",
+);
+
 const CLUSTER_FAULTS: Record<RestoreSource['cluster'], OperationState | undefined> = {
   Bound: undefined,
-  PlaneGone: rejected(
-    'SourcePlaneGone',
-    "the backup's plane no longer exists, and its cluster holds the recovery credential",
-  ),
-  Gone: rejected(
-    'SourceClusterGone',
-    "the backup's cluster has been deleted, and with it the recovery credential",
-  ),
+  Absent: undefined,
+  PlaneGone: CLUSTER_GONE,
+  Gone: CLUSTER_GONE,
   Unbound: rejected(
     'SourceBindingChanged',
     "the backup's cluster is no longer bound as it was when the backup was taken",
@@ -66,14 +67,12 @@ export function sourceFault(observed: OperationObservation): OperationState | un
     return (phase === 'Failed' ? rejected : waiting)('BackupNotCompleted', `${name} is ${phase}`);
   }
   if (backup.expired) return rejected('BackupExpired', `the retention of ${name} has ended`);
-  return CLUSTER_FAULTS[source.cluster];
+  return CLUSTER_FAULTS[source.cluster] ?? source.outsideWindow;
 }
 
-const major = (version: string | number): string => String(version).split('.')[0] ?? '';
-
 function engineFault({ plan }: ServiceObservation, { engine }: BackupRecord): OperationState | undefined {
-  const offered = `${plan?.family ?? ''} ${major(plan?.spec.engineVersion ?? '')}`;
-  const needed = `${engine?.family ?? ''} ${major(engine?.version ?? '')}`;
+  const offered = `${plan?.family ?? ''} ${majorOf(plan?.spec.engineVersion ?? '')}`;
+  const needed = `${engine?.family ?? ''} ${majorOf(engine?.version ?? '')}`;
   return offered === needed
     ? undefined
     : rejected('EngineMismatch', `the backup needs ${needed}, and the target's plan has ${offered}`);
@@ -131,10 +130,17 @@ export function judgeRecovery(
 }
 
 /** The state of the restore, by its target alone. */
-export function judgeTarget(target: ObservedService, placement: Placement | undefined): OperationState {
+export function judgeTarget(
+  target: ObservedService,
+  placement: Placement | undefined,
+  targetTime?: string,
+): OperationState {
   const { phase, message } = recordedState(target.status) ?? { message: 'it has not been placed yet' };
   if (target.deleting) return TARGET_GONE;
-  if (phase === 'Failed' || phase === 'Retained') return failed('TargetFailed', message);
+  const hint = targetTime
+    ? '. If nothing was committed and archived after the targetTime, set spec.restore.latest instead'
+    : '';
+  if (phase === 'Failed' || phase === 'Retained') return failed('TargetFailed', message + hint);
   if (placement?.deployment && !placement.deployment.instance.restored) {
     return failed(
       'TargetFailed',

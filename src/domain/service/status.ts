@@ -149,18 +149,31 @@ const CONFIGURING = {
   message: "waiting for the runner to give the engine the bucket's key",
 };
 
+const NO_PLUGIN = {
+  reason: 'PluginUnavailable',
+  message:
+    'its backups go on in the built-in form, since its cluster lacks the Barman Cloud plugin or has an old runner',
+};
+
+const NO_BACKUP = 'FirstBackupPending';
+
+/** The reasons of BackupReady that are no obstacle to a backup. Only another attempt shows whether a failure persists. */
+export const MAY_BACK_UP = ['LastBackupFailed', 'ArchivingFailing', NO_PLUGIN.reason, NO_BACKUP];
+
 function reportedFault(
-  { fault, archive }: NonNullable<ServiceState['backups']>,
+  { fault, archive, method }: NonNullable<ServiceState['backups']>,
   version: string,
+  { deployment }: Placement,
 ): Unmet | undefined {
   if (fault) return { reason: 'ArchivingFailing', message: fault };
-  return archive === version ? undefined : CONFIGURING;
+  if (archive !== version) return CONFIGURING;
+  return deployment?.instance.backup.method && !method ? NO_PLUGIN : undefined;
 }
 
 function recordedFault({ service }: ServiceObservation): Unmet | undefined {
   const recorded = findCondition(service?.status.conditions, 'BackupReady');
-  if (recorded?.reason === 'ArchivingFailing') return recorded;
-  return recorded?.reason === 'Archiving' || recorded?.reason === 'LastBackupFailed'
+  if (recorded?.reason === 'ArchivingFailing' || recorded?.reason === NO_PLUGIN.reason) return recorded;
+  return ['Archiving', 'LastBackupFailed', NO_BACKUP].includes(recorded?.reason ?? '')
     ? undefined
     : CONFIGURING;
 }
@@ -173,14 +186,15 @@ function backupCheck(
 ): Check {
   const notReady = (reason: string, message: string) => check('BackupReady', { reason, message }, ACCEPTED);
   if (!placement.backups) return notReady('NotManaged', 'the hub records no backups of it');
-  const { archive, last } = placement.backups;
+  const { archive, last, first } = placement.backups;
   const store = findCondition(ownPlane(observed, placement)?.failing, 'ObjectStoreReachable', 'False');
   if (store) return notReady('BackupStoreUnreachable', store.message);
   if ('fault' in archive) return notReady('BucketUnavailable', archive.fault);
 
-  const fault = reported ? reportedFault(reported, archive.version) : recordedFault(observed);
+  const fault = reported ? reportedFault(reported, archive.version, placement) : recordedFault(observed);
   if (fault) return notReady(fault.reason, fault.message);
   if (last?.phase === 'Failed') return notReady('LastBackupFailed', last.message ?? '');
+  if (first && first.state !== 'Completed') return notReady(NO_BACKUP, 'it has no backup to restore yet');
   const message = last
     ? `the last backup completed at ${last.completedAt ?? ''}`
     : 'no backup has been taken yet';
@@ -199,6 +213,7 @@ export function placedStatus(
     observedGeneration: observed.service?.generation,
     dataPlane: placement.plane,
     instanceNamespace: placement.instanceNamespace,
+    ...placement.facts,
     conditions: [
       check('Accepted', accepted, ACCEPTED),
       check('Placed', placed, { reason: 'Placed', message: `its record is ${placement.disposition}` }),

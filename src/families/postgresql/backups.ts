@@ -4,9 +4,10 @@ import { PostgresBackups, PostgresClusters, PostgresSchedules, type PostgresBack
 import { SERVICES_LABEL } from '../../api/services/names.js';
 import { timestamp } from '../../domain/conditions.js';
 import { plain } from '../../domain/text.js';
-import { retryingConflicts } from '../../kube/client.js';
+import { retryingConflicts, type Kube } from '../../kube/client.js';
 import type { BackupAdapter, EngineBackup, Place } from '../adapter.js';
-import { BACKUP_METHOD, backupSection, clusterRef, sixFields } from './mapping.js';
+import { archiveSections, isByBarman, methodFor, servesPlugin, usesPlugin } from './barman.js';
+import { clusterRef, sixFields } from './mapping.js';
 
 const SCHEDULE = 'scheduled';
 const SCHEDULE_LABEL = 'cnpg.io/scheduled-backup';
@@ -51,8 +52,7 @@ function progressOf(status: unknown): BackupProgress {
 }
 
 function read(place: Place, { metadata, spec, status }: PostgresBackup): EngineBackup {
-  const ours =
-    spec.cluster.name === clusterRef(place).name && (spec.method ?? BACKUP_METHOD) === BACKUP_METHOD;
+  const ours = spec.cluster.name === clusterRef(place).name && isByBarman(spec);
   const kind = metadata.labels?.[SCHEDULE_LABEL] ? 'Scheduled' : 'Requested';
   return {
     name: plain(metadata.name, 253),
@@ -62,17 +62,25 @@ function read(place: Place, { metadata, spec, status }: PostgresBackup): EngineB
   };
 }
 
+async function backupSpec(kube: Kube, place: Place) {
+  const ref = clusterRef(place);
+  return { cluster: { name: ref.name }, ...methodFor(await kube.get(PostgresClusters, ref)) };
+}
+
 export const backups: BackupAdapter = {
   kind: PostgresBackups,
 
-  async configure(kube, home, archive) {
-    await retryingConflicts(async () => {
-      const existing = await kube.get(PostgresClusters, clusterRef(home));
-      if (existing) {
-        await kube.patch(PostgresClusters, existing, { spec: { backup: backupSection(archive) } });
-      }
-    });
-  },
+  // A move to the plugin restarts the servers, so an instance keeps its form until it is asked to move.
+  configure: (kube, home, { archive, method }) =>
+    retryingConflicts(async () => {
+      const cluster = await kube.get(PostgresClusters, clusterRef(home));
+      if (!cluster) return undefined;
+      const mayMove = method === 'Plugin' || !cluster.spec.backup?.barmanObjectStore;
+      const plugin = usesPlugin(cluster) || (mayMove && (await servesPlugin(kube, home.namespace)));
+      const spec = await archiveSections(kube, home, archive, plugin && { beside: cluster.spec.plugins });
+      await kube.patch(PostgresClusters, cluster, { spec });
+      return plugin ? 'Plugin' : undefined;
+    }),
 
   async schedule(kube, home, schedule) {
     const { namespace, labels } = home;
@@ -80,18 +88,14 @@ export const backups: BackupAdapter = {
     if (!schedule) return kube.remove(PostgresSchedules, ref);
     await kube.put(PostgresSchedules, {
       metadata: { ...ref, labels },
-      spec: {
-        cluster: { name: clusterRef(home).name },
-        method: BACKUP_METHOD,
-        schedule: sixFields(schedule),
-      },
+      spec: { ...(await backupSpec(kube, home)), schedule: sixFields(schedule) },
     });
   },
 
   async start(kube, home, name) {
     await kube.ensure(PostgresBackups, {
       metadata: { namespace: home.namespace, name, labels: home.labels },
-      spec: { cluster: { name: clusterRef(home).name }, method: BACKUP_METHOD },
+      spec: await backupSpec(kube, home),
     });
   },
 

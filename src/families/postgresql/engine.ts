@@ -1,27 +1,41 @@
-import { Secrets } from '../../api/kinds.js';
+import { Pods, VolumeClaims } from '../../api/kinds.js';
 import type { Instance } from '../../api/services/deployment.js';
-import { PostgresClusters, PostgresSchedules, type PostgresCluster } from './kinds.js';
 import { explain, findCondition } from '../../domain/conditions.js';
-import { retryingConflicts } from '../../kube/client.js';
-import type { EngineObservation, FamilyAdapter } from '../adapter.js';
+import { valueAt } from '../../domain/json.js';
+import { parseQuantity } from '../../domain/quantity.js';
+import { bytes } from '../../domain/service/capacity.js';
+import { retryingConflicts, type Kube } from '../../kube/client.js';
+import type { EngineObservation, FamilyAdapter, Place } from '../adapter.js';
 import { backups } from './backups.js';
-import { clusterRef, recoverySections } from './mapping.js';
+import { archiveSections, recoverySections, S3_ENV, servesPlugin } from './barman.js';
+import { credential, endpoints, rotate } from './credentials.js';
+import { imageOf } from './images.js';
+import { ObjectStores, PostgresClusters, PostgresSchedules, type PostgresCluster } from './kinds.js';
+import { clusterRef, partsOf } from './mapping.js';
 import { planFault, readParameters } from './parameters.js';
 
-const IMAGE = 'ghcr.io/cloudnative-pg/postgresql';
-const SERVICE_SUFFIX = { 'read-write': 'rw', 'read-only': 'ro', read: 'r' };
-const CLUSTER_DOMAIN = 'cluster.local';
 /** The phases that the operator does not leave by itself. */
-const TERMINAL_PHASES = /unrecoverable|^Unable to create|invalid image catalog/;
+const TERMINAL_PHASES = /unrecoverable|invalid image catalog/;
+const DISK_FULL = 'Not enough disk space';
 
-function specOf({ instances, image, engineVersion, cpu, memory, storage, storageClass }: Instance) {
-  return {
-    instances,
-    imageName: image ?? `${IMAGE}:${engineVersion}`,
-    resources: { requests: { cpu, memory }, limits: { cpu, memory } },
-    storage: { size: storage, storageClass },
-  };
-}
+type Size = Pick<Instance, 'instances' | 'image' | 'cpu' | 'memory' | 'storage'> & { storageClass?: string };
+
+const specOf = ({ instances, image, cpu, memory, storage, storageClass }: Size) => ({
+  instances,
+  imageName: image,
+  resources: { requests: { cpu, memory }, limits: { cpu, memory } },
+  storage: { size: storage, storageClass },
+  // The disruption budget of a single server would block every drain of its node.
+  enablePDB: instances > 1,
+});
+
+/** A change of `env` or `affinity` restarts the servers, so those are set only here. */
+const firstSpecOf = (size: Size & { engineVersion: string }) => ({
+  ...specOf(size),
+  imageName: size.image ?? imageOf(size.engineVersion),
+  env: S3_ENV,
+  affinity: { podAntiAffinityType: 'required', topologyKey: 'kubernetes.io/hostname' },
+});
 
 /** The condition Ready does not say which spec it is about, so the instances are counted too. */
 function judge({ spec, status = {} }: PostgresCluster): EngineObservation {
@@ -36,50 +50,79 @@ function judge({ spec, status = {} }: PostgresCluster): EngineObservation {
   return { state: ready ? 'Ready' : 'NotReady', message, archiveFault: archiving && explain(archiving) };
 }
 
+/** On a full disk the operator stops before it resizes them (its issue 9301). */
+async function growClaims(kube: Kube, place: Place, storage: string): Promise<void> {
+  for (const claim of await kube.list(VolumeClaims, partsOf(place, 'pvcRole=PG_DATA'))) {
+    if (claim.status?.phase === 'Bound' && bytes(claim.spec.resources?.requests?.storage) < bytes(storage)) {
+      await kube.patch(VolumeClaims, claim, { spec: { resources: { requests: { storage } } } });
+    }
+  }
+}
+
+const PROBE = {
+  ...{ family: 'postgresql', engineVersion: '17', database: 'app', owner: 'app' },
+  ...{ instances: 1, cpu: '1', memory: '1Gi', storage: '1Gi' },
+  ...{ endpoint: 'https://store.invalid', bucket: 'probe', path: 'probe', retentionDays: 1 },
+};
+
 /** PostgreSQL, on CloudNativePG. */
 export const postgresql: FamilyAdapter = {
   family: 'postgresql',
-  kinds: [PostgresClusters, PostgresSchedules],
-  backups,
-  planFault,
-  readParameters,
+  kinds: [PostgresClusters, PostgresSchedules, ObjectStores],
+  ...{ backups, planFault, readParameters, imageOf, endpoints, credential, rotate },
 
-  probeAdmission: (dryRun, namespace) =>
-    dryRun.create(PostgresClusters, {
-      metadata: { namespace, name: 'admission-probe' },
-      spec: { instances: 1, storage: { size: '1Gi' } },
-    }),
+  async probeAdmission(dryRun, namespace) {
+    const home = { namespace, name: 'admission-probe', labels: {} };
+    const plugin = await servesPlugin(dryRun, namespace);
+    const spec = {
+      ...firstSpecOf(PROBE),
+      ...(await archiveSections(dryRun, home, PROBE, plugin && { beside: [] })),
+    };
+    const admitted = await dryRun.create(PostgresClusters, { metadata: clusterRef(home), spec });
+    if (!plugin && !admitted.spec.backup?.barmanObjectStore) {
+      throw new Error('its CloudNativePG has no built-in backups; install the Barman Cloud plugin');
+    }
+  },
 
   apply: (kube, home, instance, first) =>
     retryingConflicts(async () => {
       const { labels } = home;
-      const { database, owner } = instance;
-      const [ref, spec] = [clusterRef(home), specOf(instance)];
+      const { database, owner, storage } = instance;
+      const ref = clusterRef(home);
       const existing = await kube.get(PostgresClusters, ref);
-      if (existing) await kube.patch(PostgresClusters, existing, { metadata: { labels }, spec });
-      else if (first) {
+      if (existing) {
+        const patched = await kube.patch(PostgresClusters, existing, {
+          metadata: { labels },
+          spec: specOf(instance),
+        });
+        if (patched.status?.phase === DISK_FULL) await growClaims(kube, home, storage);
+      } else if (first) {
         const start = first.origin
-          ? recoverySections(first.origin)
+          ? await recoverySections(kube, home, first.origin)
           : { bootstrap: { initdb: { database, owner } } };
-        await kube.create(PostgresClusters, { metadata: { ...ref, labels }, spec: { ...spec, ...start } });
+        await kube.create(PostgresClusters, {
+          metadata: { ...ref, labels },
+          spec: { ...firstSpecOf(instance), ...start },
+        });
       }
     }),
-
-  async credential(kube, place, endpoint) {
-    const { namespace, name } = clusterRef(place);
-    const read = async (suffix: string) =>
-      (await kube.get(Secrets, { namespace, name: `${name}-${suffix}` }))?.data ?? {};
-    const [{ username, password, dbname, port = btoa('5432') }, { 'ca.crt': ca }] = await Promise.all([
-      read('app'),
-      read('ca'),
-    ]);
-    if (!username || !password || !dbname || !ca) return undefined;
-    const host = btoa(`${name}-${SERVICE_SUFFIX[endpoint]}.${namespace}.svc.${CLUSTER_DOMAIN}`);
-    return { host, port, dbname, username, password, 'ca.crt': ca };
-  },
 
   async observe(kube, place) {
     const cluster = await kube.get(PostgresClusters, clusterRef(place));
     return cluster && judge(cluster);
+  },
+
+  // The Cluster is still Ready for a moment after a change, so only its pods can tell.
+  async hasRolledOut(kube, place, { image, cpu, memory }) {
+    const cluster = await kube.get(PostgresClusters, clusterRef(place));
+    if (!cluster || judge(cluster).state !== 'Ready') return false;
+    const pods = await kube.list(Pods, partsOf(place, 'podRole=instance'));
+    return pods.every(({ metadata, spec, status }) => {
+      const server = spec.containers?.find(({ name }) => name === 'postgres');
+      const has = (resource: string, amount: string) =>
+        parseQuantity(String(valueAt(server, `resources.limits.${resource}`))) === parseQuantity(amount);
+      const isUp = !metadata.deletionTimestamp && findCondition(status?.conditions, 'Ready', 'True');
+      return isUp && has('cpu', cpu) && has('memory', memory) && (!image || server?.image === image);
+    });
   },
 };

@@ -1,46 +1,19 @@
-/** Maps Tenure's fields to CloudNativePG's. `barmanObjectStore` is built in up to 1.30, and a plugin after that. */
-import { BUCKET_KEYS, INSTANCE_SECRET } from '../../api/services/names.js';
-import type { Archive } from '../../api/services/shared.js';
-import type { Order } from '../../protocol/instructions.js';
+/** Maps Tenure's names and schedules to CloudNativePG's. */
 import type { Place } from '../adapter.js';
 
 /** Only the operator's webhook checks this. */
 const MAX_NAME_LENGTH = 50;
-const ORIGIN = 'tenure-origin';
-
-export const BACKUP_METHOD = 'barmanObjectStore';
 
 export const clusterRef = ({ namespace, name }: Place) => ({
   namespace,
   name: name.slice(0, MAX_NAME_LENGTH).replace(/-+$/, ''),
 });
 
-/** The path is the instance's own, so a restored cluster finds its archive empty, as it must. */
-const storeOf = ({ endpoint, bucket, path }: Archive, secret: string) => ({
-  endpointURL: endpoint,
-  destinationPath: `s3://${bucket}/${path}`,
-  serverName: 'postgresql',
-  s3Credentials: {
-    accessKeyId: { name: secret, key: BUCKET_KEYS.id },
-    secretAccessKey: { name: secret, key: BUCKET_KEYS.secret },
-  },
+/** Selects the operator's objects of one role, such as `podRole=instance`. */
+export const partsOf = (place: Place, role: string) => ({
+  namespace: place.namespace,
+  labelSelector: `cnpg.io/cluster=${clusterRef(place).name},cnpg.io/${role}`,
 });
-
-export const backupSection = (archive: Archive) => ({
-  // A standby's backup can be called completed before the log that it needs has been archived.
-  target: 'primary',
-  retentionPolicy: `${archive.retentionDays}d`,
-  [BACKUP_METHOD]: storeOf(archive, INSTANCE_SECRET.archive),
-});
-
-export function recoverySections({ archive, backupId, toEnd }: Order<'Restore'>) {
-  const { database, owner } = archive;
-  const recoveryTarget = { backupID: backupId, ...(!toEnd && { targetImmediate: true }) };
-  return {
-    bootstrap: { recovery: { source: ORIGIN, database, owner, recoveryTarget } },
-    externalClusters: [{ name: ORIGIN, [BACKUP_METHOD]: storeOf(archive, INSTANCE_SECRET.restore) }],
-  };
-}
 
 const DAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'];
 

@@ -26,9 +26,27 @@ const identifier = z
 const SCHEDULE = 'must be five cron fields, such as "0 2 * * *"';
 const DAYS = 'must be a whole number of days, from 1 to 3650';
 
+/** Kube-DC's guides have these. Only the value that leaves the feature off is accepted. */
+const lacking = (feature: string, off: z.ZodType) =>
+  z
+    .unknown()
+    .refine((given) => off.safeParse(given).success, `asks for ${feature}, which Tenure does not have`)
+    .nullish();
+
 const parameters = z.strictObject({
   database: identifier.nullish(),
   owner: identifier.nullish(),
+  readonlyRole: lacking('a read-only role', z.literal(false)),
+  postgresql: lacking('settings of PostgreSQL', z.strictObject({ parameters: z.strictObject({}).nullish() })),
+  pooler: lacking('a connection pooler', z.object({ enabled: z.literal(false).nullish() })),
+  breakGlass: lacking(
+    'superuser access',
+    z.strictObject({ enableSuperuserAccess: z.literal(false).nullish() }),
+  ),
+  expose: lacking(
+    'access from outside the cluster',
+    z.strictObject({ type: z.literal('internal').nullish() }),
+  ),
   backup: z
     .strictObject({
       enabled: z.literal(true, { error: 'cannot be turned off on a tenant cluster' }).nullish(),
@@ -39,6 +57,13 @@ const parameters = z.strictObject({
         .refine(isSchedule, SCHEDULE)
         .nullish(),
       retentionDays: z.coerce.number({ error: DAYS }).int(DAYS).min(1, DAYS).max(3650, DAYS).nullish(),
+      method: z
+        .string()
+        .trim()
+        .toLowerCase()
+        .pipe(z.literal('plugin', { error: 'must be Plugin, or left out' }))
+        .nullish(),
+      store: lacking('a backup store of its own', z.never()),
     })
     .nullish(),
 });
@@ -55,10 +80,14 @@ export function readParameters(given: unknown): Parameters | { fault: string } {
     return { fault: plain(some(faults)) };
   }
   const database = data.database ?? 'app';
-  const { schedule, retentionDays } = data.backup ?? {};
+  const { schedule, retentionDays, method } = data.backup ?? {};
   return {
     database,
     owner: data.owner ?? database,
-    backup: { schedule: schedule ?? undefined, retentionDays: retentionDays ?? undefined },
+    backup: {
+      schedule: schedule ?? undefined,
+      retentionDays: retentionDays ?? undefined,
+      method: method ? 'Plugin' : undefined,
+    },
   };
 }

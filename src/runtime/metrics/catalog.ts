@@ -19,6 +19,7 @@ export const GAUGES = {
   tenure_held_tenants:
     'Tenants that are kept from sleep, as data planes or for want of a volume, or from teardown, by their protection or their deletionPolicy',
   tenure_tenants_with_data_loss: 'Tenants whose loss of data nobody has acknowledged',
+  tenure_services_with_bad_backups: 'Managed services whose backups are failing, or whose last one is stale',
   tenure_failing_snapshot_schedules: 'Tenants whose last two or more scheduled snapshots have failed',
   tenure_overrides_outside_policy: 'Tenants with valuesOverrides that the policy does not allow',
   tenure_live_planes: 'Planes of the kind of source that have been granted, and have not ended',

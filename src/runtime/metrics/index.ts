@@ -17,6 +17,7 @@ import {
 import type { Running, WatchContext } from '../../kube/watch.js';
 import { every } from '../dependency.js';
 import type { Settings } from '../settings.js';
+import { backupCollector } from './backups.js';
 import type { Collector, Metrics } from './catalog.js';
 import { guardrailCollector } from './guardrails.js';
 import { dispositionCollector, planeCollector } from './obligations.js';
@@ -69,6 +70,7 @@ function collectorsFor(
     ...ofTenants,
     ...REGISTRAR_KINDS.map(byPhase),
     planeCollector(context, metrics, registrar.timers),
+    backupCollector(context, metrics),
     dispositionCollector(context, metrics, registrar.hubNamespace),
   ];
 }

@@ -11,7 +11,7 @@ import { ManagedCluster, type ManagedClusterSpec } from './managed-cluster.js';
 
 export interface KubeDcOptions extends Pick<
   ManagedClusterSpec,
-  'programs' | 'caFile' | 'upstream' | 'onCrash'
+  'programs' | 'caFile' | 'upstream' | 'postgres' | 'onCrash'
 > {
   /** Holds a folder for each cluster. */
   folder: string;

@@ -9,7 +9,7 @@ export interface ObjectStore {
   endpoint: string;
   /** The file of the CA that its clients must trust. */
   caFile: string;
-  close(): void;
+  close(): void | Promise<void>;
 }
 
 /** Answers over TLS, which is all that a probe asks, with the certificate of the cluster in `folder`. It stores nothing. */

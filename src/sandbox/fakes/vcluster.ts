@@ -35,7 +35,7 @@ export class VirtualClusters {
     /** Holds a folder for each volume. */
     private readonly volumes: string,
     /** With it, a virtual cluster runs what a plane needs. */
-    private readonly planes?: Pick<WorkloadsSpec, 'caFile' | 'upstream'>,
+    private readonly planes?: Pick<WorkloadsSpec, 'caFile' | 'upstream' | 'postgres'>,
   ) {}
 
   /** Writes a well-formed kubeconfig with nothing behind it. */

@@ -12,10 +12,11 @@ import type { Cluster } from '../cluster.js';
 import type { Daemon, Daemons } from '../daemon.js';
 import { kubeconfigText } from '../kubeconfig.js';
 import { packaged } from '../paths.js';
-import { define, POSTGRES_DEFINITIONS } from '../third-party.js';
+import { realPostgres } from '../postgres/engine.js';
+import { define, PLUGIN_DEFINITION, POSTGRES_DEFINITIONS } from '../third-party.js';
 import { control, type FakeContext } from './controller.js';
 import { fakePostgresOperator } from './postgres.js';
-import { FakeBuckets } from './buckets.js';
+import { hollowPostgres } from './hollow-postgres.js';
 
 export interface WorkloadsSpec {
   name: string;
@@ -23,6 +24,8 @@ export interface WorkloadsSpec {
   log: Logger;
   /** The CA of the object store, for its pods. The fakes keep backups beside it. */
   caFile: string;
+  /** Runs real PostgreSQL servers, on a cluster that has the Barman Cloud plugin. */
+  postgres?: boolean;
   /** The folder of real CRDs. */
   upstream?: string;
 }
@@ -32,7 +35,7 @@ const runnerPod = z.object({
   containers: z.tuple([z.object({ command: z.tuple([z.literal('node'), z.string()], z.string()) })]),
 });
 
-/** What runs on a plane: one made-up worker, a kubelet that runs the real runner, and the engine's operator. */
+/** What runs on a plane: three made-up workers, a kubelet that runs the real runner, and the engine's operator. */
 export class Workloads {
   readonly #stopping = new AbortController();
   readonly #turns = new KeyedMutex();
@@ -57,18 +60,22 @@ export class Workloads {
     return this.#runner?.daemon;
   }
 
-  /** Adds the worker and the engine's operator, unless it has. */
+  /** Adds the workers and the engine's operator, unless it has. */
   furnish(): Promise<void> {
     const { cluster, spec } = this;
     return this.#turns.run('furnish', async () => {
       if (this.#operator) return;
       await Promise.all([
         makeFixtures(cluster),
-        ...POSTGRES_DEFINITIONS.map((entry) => define(cluster.kube, entry, spec.upstream)),
+        ...[...POSTGRES_DEFINITIONS, ...(spec.postgres ? [PLUGIN_DEFINITION] : [])].map((entry) =>
+          define(cluster.kube, entry, spec.upstream),
+        ),
       ]);
       this.#operator = fakePostgresOperator(
         this.#context,
-        new FakeBuckets(join(dirname(spec.caFile), 'buckets')),
+        spec.postgres
+          ? realPostgres(this.#context, spec)
+          : hollowPostgres(cluster.kube, join(dirname(spec.caFile), 'buckets')),
       );
     });
   }
@@ -122,12 +129,15 @@ export class Workloads {
 
 /** What a provider and a kubelet would have made. */
 async function makeFixtures({ kube }: Cluster): Promise<void> {
-  const node = { metadata: { name: 'worker' } };
-  const status = {
-    allocatable: { cpu: '16', memory: '64Gi' },
-    conditions: [{ type: 'Ready', status: 'True' }],
-  };
-  if (!(await kube.get(Nodes, node.metadata))) await kube.create(Nodes, { ...node, status });
+  const workers = [
+    ['worker', '6', '24Gi'],
+    ['worker-2', '5', '20Gi'],
+    ['worker-3', '5', '20Gi'],
+  ] as const;
+  for (const [name, cpu, memory] of workers) {
+    const status = { allocatable: { cpu, memory }, conditions: [{ type: 'Ready', status: 'True' }] };
+    await kube.ensure(Nodes, { metadata: { name }, status });
+  }
   const storageClass = {
     metadata: { name: 'standard', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
     provisioner: 'sandbox.tenure/none',

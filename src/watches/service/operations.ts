@@ -76,6 +76,11 @@ export function operationController(w: ServiceWatches, { operations, inQueue }: 
       ({ before, after }) => !before && after?.open === true,
       (it) => [workflow(it)],
     ),
+    on(
+      operations,
+      ({ before, after }) => before?.cancelled === false && after?.cancelled === true,
+      (it) => [workflow(it)],
+    ),
     on(operations, lost('open'), (it, { after }) => [
       // Its workflow may have been waiting when it was deleted.
       ...(after ? [] : [workflow(it)]),

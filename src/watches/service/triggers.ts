@@ -66,7 +66,11 @@ function services(w: ServiceWatches): Controller {
         .map(owner),
     ),
     on(w.planes, always, ({ name }, change) => reportedServices(w, name, change).map(workflow)),
-    on(w.backups, backupFinished, (it) => (exists(it.service) ? [owner(it)] : [])),
+    on(
+      w.backups,
+      (it) => backupFinished(it) || !it.after,
+      (it) => (exists(it.service) ? [owner(it)] : []),
+    ),
     ...w.buckets.map((objects) =>
       on(objects, fingerprintChanged, ({ path }) => usingBucket(path).map(owner)),
     ),

@@ -1,8 +1,8 @@
 import type { Placement } from '../../domain/service/observation.js';
 import {
   expansionFault,
-  failed,
   managedPlacement,
+  SERVICE_GONE,
   rejected,
   reportOf,
   running,
@@ -39,11 +39,7 @@ export async function expand(run: OperationRun, observed: OperationObservation):
   if (fault) return report(run, observed, fault);
   const placement = managedPlacement(observed, serviceUID);
   if (!placement?.deployment || !size || observed.subject?.service?.deleting !== false) {
-    return report(
-      run,
-      observed,
-      failed('ServiceGone', 'the service is being deleted, or is no longer managed'),
-    );
+    return report(run, observed, SERVICE_GONE);
   }
 
   const { revision, instance } = placement.deployment;

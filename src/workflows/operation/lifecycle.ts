@@ -2,11 +2,21 @@ import { settledByRequest, typeOf } from '../../domain/service/operation.js';
 import { REQUEUE_NOW } from '../core/requeue.js';
 import { ResourceRun, type ResourceInput } from '../core/resource-run.js';
 import { backUp } from './backup.js';
+import { change } from './change.js';
 import { expand } from './expand.js';
 import { restore } from './restore.js';
+import { rotate } from './rotate.js';
 import { OPERATION } from './run.js';
 
-const STEPS = { Backup: backUp, RestoreToNew: restore, ExpandStorage: expand };
+const STEPS = {
+  Backup: backUp,
+  RestoreToNew: restore,
+  ExpandStorage: expand,
+  RotateCredentials: rotate,
+  Resize: change,
+  Scale: change,
+  MinorUpgrade: change,
+};
 
 /**
  * One operation, to its final phase. It is Running on record before it changes anything, and all that it creates has a
@@ -21,7 +31,7 @@ export async function serviceOperation(input: ResourceInput): Promise<void> {
       const settled = observed && settledByRequest(observed);
       const type = observed && typeOf(observed.spec.type);
       if (settled) await run.record(settled);
-      return !settled && type ? STEPS[type](run, observed) : REQUEUE_NOW;
+      return !settled && type ? STEPS[type](run, observed, type) : REQUEUE_NOW;
     });
   }
 }

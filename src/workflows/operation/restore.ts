@@ -1,7 +1,8 @@
-import type { ObservedService } from '../../domain/service/observation.js';
+import { isPlane, type ObservedService } from '../../domain/service/observation.js';
 import {
   managedPlacement,
   reportOf,
+  runnerTooOld,
   running,
   type OperationObservation,
   type OperationState,
@@ -47,6 +48,15 @@ async function recoveryFault(
   run: OperationRun,
   observed: OperationObservation,
 ): Promise<OperationState | undefined> {
+  const { spec, subject } = observed;
+  if (spec.restore?.targetTime && subject && isPlane(subject.plane)) {
+    const understands = await remote('Check the runner').runnerUnderstands(
+      run.ref.namespace,
+      subject.plane.name,
+      'RestoreToTime',
+    );
+    if (!understands) return runnerTooOld('restore to a point in time');
+  }
   const fault = await remote('Try the recovery credential').checkRecovery({ ...run.ref, uid: observed.uid });
   return fault ? judgeRecovery(fault, observed, run.carried.retry?.since, Date.now()) : undefined;
 }
@@ -58,7 +68,7 @@ async function follow(
   target: ObservedService,
 ): Promise<OperationState> {
   const placement = managedPlacement(observed, target.uid);
-  const state = judgeTarget(target, placement);
+  const state = judgeTarget(target, placement, observed.spec.restore?.targetTime);
   if (state.phase !== 'Running' || !placement?.applied || !placement.deployment) return state;
   const { serviceUID, deployment } = placement;
   if (await remote('See whether the target has the backup').isHandedOver(serviceUID)) return state;

@@ -1,7 +1,8 @@
+import { FIRST_BACKUP_PREFIX } from '../../api/services/names.js';
 import type { Schedule } from '../../domain/backoff.js';
 import { findCondition } from '../../domain/conditions.js';
 import { admit, isAdmitted } from '../../domain/service/admission.js';
-import { isKeyStale } from '../../domain/service/backups.js';
+import { isFinished, isKeyStale } from '../../domain/service/backups.js';
 import { ownPlane } from '../../domain/service/ending.js';
 import type {
   Placement,
@@ -42,14 +43,14 @@ async function revise(
   const plane = ownPlane(observed, placement);
   const closed = plane && plane.phase !== 'Active' ? withheld(plane) : undefined;
   if (deployment?.expansion && !deployment.expansion.refusal && !closed) {
-    await quick('Reserve more storage, and record the revision').commitExpansion({
+    await quick("Reserve an operation's change, and record the revision").commitExpansion({
       ...observed.ref,
       uid: service.uid,
     });
     return null;
   }
   if (deployment?.serviceGeneration === service.generation) return {};
-  const admission = admit(observed, service, deployment?.instance);
+  const admission = admit(observed, service, deployment);
   if (!isAdmitted(admission)) return { accepted: admission };
   if (closed) return { placed: closed };
   return quick('Reserve, and record the revision').commitService(
@@ -81,6 +82,32 @@ async function followBackups({ failing }: PlaneView, { applied, serviceUID }: Pl
   if (applied && !findCondition(failing, 'ConnectorHealthy')) {
     await remote('Record its backups').recordBackups(serviceUID);
   }
+}
+
+/** As soon as an instance that has no backup runs and archives. */
+async function takeFirstBackup(
+  run: ServiceRun,
+  { serviceUID, backups }: Placement,
+  { phase, backups: reported }: ServiceState,
+): Promise<Result> {
+  const { first, archive } = backups ?? {};
+  if (!first || first.state === 'Completed' || !archive || 'fault' in archive) return undefined;
+  if (first.state !== 'Running' && (phase !== 'Ready' || !reported?.archive || reported.fault))
+    return undefined;
+  if (first.state === 'Failed')
+    return {
+      at: Math.max(first.retryAt, Date.now() + RECHECK.firstMs),
+      summary: 'Try the first backup again',
+    };
+  const name = first.state === 'Running' ? first.name : `${FIRST_BACKUP_PREFIX}${Date.now()}`;
+  const progress = await remote('Order the first backup, and record how far it is').takeBackup(
+    serviceUID,
+    name,
+    'Scheduled',
+  );
+  return isFinished({ phase: progress })
+    ? REQUEUE_NOW
+    : run.loop.backOff('FirstBackup', RECHECK, 'Wait for the first backup');
 }
 
 /** One reconcile of a placed service: take in its edits, keep its revision on the cluster, and report its state. */
@@ -117,7 +144,7 @@ export async function serve(
   const configuring =
     findCondition(placedStatus(observed, placement, state).conditions, 'BackupReady')?.reason ===
     'Configuring';
-  return state.phase === 'Provisioning' || configuring
-    ? run.loop.backOff(`Revision ${revision}`, RECHECK, 'Check the instance again')
-    : undefined;
+  if (state.phase === 'Provisioning' || configuring)
+    return run.loop.backOff(`Revision ${revision}`, RECHECK, 'Check the instance again');
+  return takeFirstBackup(run, placement, state);
 }

@@ -59,9 +59,17 @@ spec:
                   maxLength: 63
                   x-kubernetes-int-or-string: true
                 engineImage:
-                  description: The engine's image. By default, its makers' own for that version.
                   type: string
                   maxLength: 1024
+                  description: The engine's image. By default, its makers' own for that version.
+                allowedImages:
+                  description: Further images, for MinorUpgrade.
+                  maxItems: 64
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 1024
+                    description: An image whose tag begins with its version.
                 disabled:
                   description: Takes no new service. Those that exist go on.
                   type: boolean
@@ -183,6 +191,70 @@ spec:
                       minLength: 1
                       maxLength: 253
                       description: The class of that storage. By default, the cluster's default.
+                    maxStorage:
+                      description: The most storage that a service may ask for.
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                          messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[kKmMgGtT][a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + string(self).find('[kKmMgGtT]').upperAscii() + 'i' : ''"
+                          message: must be a quantity of zero or more, such as 16Gi or 512Mi
+                        - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
+                          messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
+                          message: is in thousandths of a byte; write Mi
+                    computeBounds:
+                      description: What a service may ask for in place of cpu and memory.
+                      type: object
+                      properties:
+                        minCPU:
+                          description: The least CPU.
+                          maxLength: 32
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                              messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + (string(self).matches('[0-9] *m') ? 'm' : '') : ''"
+                              message: must be a quantity of zero or more, such as 4, 500m or "2.5"
+                            - rule: "!string(self).matches('[kKMGTPE]i?$')"
+                              messageExpression: "'is thousands of cores or more; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'm for thousandths of a core'"
+                              message: is thousands of cores or more; write m for thousandths of a core
+                        maxCPU:
+                          description: The most CPU.
+                          maxLength: 32
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                              messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + (string(self).matches('[0-9] *m') ? 'm' : '') : ''"
+                              message: must be a quantity of zero or more, such as 4, 500m or "2.5"
+                            - rule: "!string(self).matches('[kKMGTPE]i?$')"
+                              messageExpression: "'is thousands of cores or more; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'm for thousandths of a core'"
+                              message: is thousands of cores or more; write m for thousandths of a core
+                        minMemory:
+                          description: The least memory.
+                          maxLength: 32
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                              messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[kKmMgGtT][a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + string(self).find('[kKmMgGtT]').upperAscii() + 'i' : ''"
+                              message: must be a quantity of zero or more, such as 16Gi or 512Mi
+                            - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
+                              messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
+                              message: is in thousandths of a byte; write Mi
+                        maxMemory:
+                          description: The most memory.
+                          maxLength: 32
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                              messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[kKmMgGtT][a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + string(self).find('[kKmMgGtT]').upperAscii() + 'i' : ''"
+                              message: must be a quantity of zero or more, such as 16Gi or 512Mi
+                            - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
+                              messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
+                              message: is in thousandths of a byte; write Mi
+                      required:
+                        - minCPU
+                        - maxCPU
+                        - minMemory
+                        - maxMemory
                   required:
                     - cpu
                     - memory

@@ -84,6 +84,10 @@ spec:
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: cannot change; create another service
+                    - rule: "!has(self.dataPlaneRef)"
+                      message: dataPlaneRef is not supported on tenant clusters; name the cluster in clusterRef
+                    - rule: "!has(self.siteSelector)"
+                      message: site selectors are not supported on tenant clusters; name the cluster in clusterRef
                   type: object
                   properties:
                     mode:
@@ -109,6 +113,14 @@ spec:
                             - Tenant
                       required:
                         - name
+                    dataPlaneRef:
+                      type: object
+                      description: "Not supported: a plane by its own name."
+                      x-kubernetes-preserve-unknown-fields: true
+                    siteSelector:
+                      type: object
+                      description: "Not supported: a selector of sites."
+                      x-kubernetes-preserve-unknown-fields: true
                 connectivity:
                   default:
                     classRef:
@@ -143,6 +155,10 @@ spec:
                 deletionProtection:
                   description: Refuses its deletion, unless its Project is terminating.
                   type: boolean
+                engineVersion:
+                  description: The plan's major version, or a release of it that the plan has an image for.
+                  maxLength: 63
+                  x-kubernetes-int-or-string: true
                 topology:
                   description: Its shape.
                   type: object
@@ -151,9 +167,70 @@ spec:
                       description: How many instances; by default, the plan's number.
                       type: integer
                       format: int64
+                compute:
+                  description: What each instance starts with; by default, the plan's. The operation Resize changes it.
+                  type: object
+                  properties:
+                    cpu:
+                      description: CPU.
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                          messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + (string(self).matches('[0-9] *m') ? 'm' : '') : ''"
+                          message: must be a quantity of zero or more, such as 4, 500m or "2.5"
+                        - rule: "!string(self).matches('[kKMGTPE]i?$')"
+                          messageExpression: "'is thousands of cores or more; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'm for thousandths of a core'"
+                          message: is thousands of cores or more; write m for thousandths of a core
+                    memory:
+                      description: Memory.
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                          messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[kKmMgGtT][a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + string(self).find('[kKmMgGtT]').upperAscii() + 'i' : ''"
+                          message: must be a quantity of zero or more, such as 16Gi or 512Mi
+                        - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
+                          messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
+                          message: is in thousandths of a byte; write Mi
+                storage:
+                  description: The volume that each instance starts with; by default, the plan's. ExpandStorage grows it.
+                  type: object
+                  properties:
+                    size:
+                      description: Its size.
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                          messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[kKmMgGtT][a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + string(self).find('[kKmMgGtT]').upperAscii() + 'i' : ''"
+                          message: must be a quantity of zero or more, such as 16Gi or 512Mi
+                        - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
+                          messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
+                          message: is in thousandths of a byte; write Mi
+                    class:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The plan's storage class.
                 parameters:
                   description: "For PostgreSQL: database, owner and backup."
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                maintenance:
+                  description: When edits are applied.
+                  type: object
+                  properties:
+                    applyImmediately:
+                      description: No plan has a window, so every edit is.
+                      type: boolean
+                retry:
+                  type: object
+                  description: "Not supported: a retry on request."
+                  x-kubernetes-preserve-unknown-fields: true
+                restoreFrom:
+                  type: object
+                  description: "Not supported: a backup to start from."
                   x-kubernetes-preserve-unknown-fields: true
                 credentialInputs:
                   description: Not supported.
@@ -175,6 +252,19 @@ spec:
                   message: credential inputs are not supported on tenant clusters; use a ServiceBinding for the engine's own credential
                 - rule: "!has(self.executionProfileRef)"
                   message: execution profiles are not supported on tenant clusters
+                - rule: "!has(self.retry)"
+                  message: spec.retry is not supported, since a change that fails is retried by itself
+                - rule: "!has(self.restoreFrom)"
+                  message: spec.restoreFrom is not supported; create a ServiceOperation of type RestoreToNew
+                - rule: "has(self.engineVersion) ? has(oldSelf.engineVersion) && self.engineVersion == oldSelf.engineVersion : !has(oldSelf.engineVersion)"
+                  fieldPath: .engineVersion
+                  message: cannot change; use the operation MinorUpgrade, Resize or ExpandStorage
+                - rule: "has(self.compute) ? has(oldSelf.compute) && self.compute == oldSelf.compute : !has(oldSelf.compute)"
+                  fieldPath: .compute
+                  message: cannot change; use the operation MinorUpgrade, Resize or ExpandStorage
+                - rule: "has(self.storage) ? has(oldSelf.storage) && self.storage == oldSelf.storage : !has(oldSelf.storage)"
+                  fieldPath: .storage
+                  message: cannot change; use the operation MinorUpgrade, Resize or ExpandStorage
             status:
               default:
                 observedGeneration: -1
@@ -203,6 +293,97 @@ spec:
                 instanceNamespace:
                   type: string
                   description: Its namespace on the cluster.
+                endpoints:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: What a binding calls it.
+                      addresses:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            host:
+                              type: string
+                              description: Its host name.
+                            port:
+                              type: integer
+                              description: Its port.
+                              format: int64
+                          required:
+                            - host
+                            - port
+                        description: Where it is.
+                    required:
+                      - name
+                      - addresses
+                  description: How applications on its cluster reach it.
+                effectiveConfiguration:
+                  type: object
+                  properties:
+                    instances:
+                      type: integer
+                      description: How many instances.
+                      format: int64
+                    cpu:
+                      type: string
+                      description: The CPU of each.
+                    memory:
+                      type: string
+                      description: The memory of each.
+                    storage:
+                      type: string
+                      description: The storage of each.
+                    imageName:
+                      description: The engine's image, if the hub has recorded one.
+                      type: string
+                    backupSchedule:
+                      type: string
+                      description: When it is backed up, as five cron fields in UTC.
+                    retentionDays:
+                      type: integer
+                      description: How long a backup is kept.
+                      format: int64
+                  required:
+                    - instances
+                    - cpu
+                    - memory
+                    - storage
+                    - backupSchedule
+                    - retentionDays
+                  description: Its latest revision, with all that operations have changed.
+                lastBackup:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: The ServiceBackup.
+                    completedAt:
+                      type: string
+                      description: When it completed.
+                      format: date-time
+                  required:
+                    - name
+                    - completedAt
+                  description: Its latest backup that has completed.
+                recoveryWindow:
+                  type: object
+                  properties:
+                    earliest:
+                      type: string
+                      description: Just after its oldest backup.
+                      format: date-time
+                    latest:
+                      type: string
+                      description: Its log is known to be archived up to this time. Later times can be restored once it is archived.
+                      format: date-time
+                  required:
+                    - earliest
+                    - latest
+                  description: The times that it can be restored to.
                 conditions:
                   type: array
                   items:

@@ -114,7 +114,7 @@ spec:
                     type: string
                     minLength: 1
                     maxLength: 63
-                  description: The Projects that may place services here.
+                  description: The source's Project. An operator empties it to stop new placements.
                 families:
                   maxItems: 64
                   type: array
@@ -158,6 +158,10 @@ spec:
                     - rule: self == '' || self.trim() != ''
                       message: must give a reason in words
               description: What the plane is, as the registrar has worked it out.
+              x-kubernetes-validations:
+                - rule: "!has(self.source) || !has(self.allowedProjects) || self.allowedProjects.all(it, it == self.source.__namespace__)"
+                  fieldPath: .allowedProjects
+                  message: a tenant cluster cannot be shared with other Projects
             status:
               default:
                 conditions:

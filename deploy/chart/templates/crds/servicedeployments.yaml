@@ -109,9 +109,9 @@ spec:
                       maxLength: 253
                       description: The version of the engine.
                     image:
-                      description: The engine's image, if the plan names one.
                       type: string
                       maxLength: 1024
+                      description: The engine's image. Without it, the instance keeps the one that it has.
                     instances:
                       type: integer
                       minimum: 1
@@ -167,6 +167,11 @@ spec:
                           minLength: 1
                           maxLength: 253
                           description: The Project's bucket claim.
+                        method:
+                          description: Moves its backups to the engine operator's plugin.
+                          type: string
+                          enum:
+                            - Plugin
                       description: The backups that are asked for.
                     restored:
                       description: It starts from a backup, and never as an empty database.
@@ -184,8 +189,31 @@ spec:
                     - owner
                     - backup
                   description: What is to run. Its size and version are the plan's at the time of placement.
+                baseline:
+                  description: What an edit of the service is judged against.
+                  type: object
+                  properties:
+                    instances:
+                      type: integer
+                      description: The number in the service's spec, which applies again only when it changes.
+                      format: int64
+                    backup:
+                      type: object
+                      properties:
+                        schedule:
+                          description: When, as five cron fields in UTC.
+                          type: string
+                          maxLength: 128
+                        retentionDays:
+                          description: How long a backup is kept.
+                          type: integer
+                          format: int64
+                      description: The plan's terms at placement.
+                    spread:
+                      type: boolean
+                      description: Whether each of its instances needs a node of its own.
                 expansion:
-                  description: More storage that has been asked for, and is not in a revision.
+                  description: A change that an operation has asked for, and that is not in a revision yet.
                   type: object
                   properties:
                     operation:
@@ -198,13 +226,31 @@ spec:
                       minLength: 1
                       maxLength: 253
                       description: The storage that each instance is to have.
+                    cpu:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The CPU of each.
+                    memory:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The memory of each.
+                    instances:
+                      type: integer
+                      minimum: 1
+                      description: How many instances.
+                      format: int64
+                    image:
+                      type: string
+                      maxLength: 1024
+                      description: The engine's image. Without it, the instance keeps the one that it has.
                     refusal:
                       description: Why it cannot be reserved.
                       type: string
                       maxLength: 1024
                   required:
                     - operation
-                    - size
                 signedRevision:
                   description: The JWS that was last sent to the cluster.
                   type: string

@@ -69,7 +69,7 @@ spec:
                   type: string
                   minLength: 1
                   maxLength: 253
-                  description: Backup, RestoreToNew, ExpandStorage. Any other is rejected.
+                  description: Backup, RestoreToNew, ExpandStorage, RotateCredentials, Resize, Scale, MinorUpgrade. Any other is rejected.
                 idempotencyKey:
                   type: string
                   minLength: 1
@@ -90,6 +90,41 @@ spec:
                         - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
                           messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
                           message: is in thousandths of a byte; write Mi
+                    cpu:
+                      description: "For Resize: the CPU of each instance."
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                          messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + (string(self).matches('[0-9] *m') ? 'm' : '') : ''"
+                          message: must be a quantity of zero or more, such as 4, 500m or "2.5"
+                        - rule: "!string(self).matches('[kKMGTPE]i?$')"
+                          messageExpression: "'is thousands of cores or more; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'm for thousandths of a core'"
+                          message: is thousands of cores or more; write m for thousandths of a core
+                    memory:
+                      description: "For Resize: the memory of each instance."
+                      maxLength: 32
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                          messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[kKmMgGtT][a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + string(self).find('[kKmMgGtT]').upperAscii() + 'i' : ''"
+                          message: must be a quantity of zero or more, such as 16Gi or 512Mi
+                        - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
+                          messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
+                          message: is in thousandths of a byte; write Mi
+                    instances:
+                      description: "For Scale: how many instances."
+                      type: integer
+                      format: int64
+                    imageName:
+                      type: string
+                      maxLength: 1024
+                      description: "For MinorUpgrade: one of the plan's images."
+                    role:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: "For RotateCredentials: owner, which is the default."
                   x-kubernetes-preserve-unknown-fields: true
                 restore:
                   type: object
@@ -112,6 +147,16 @@ spec:
                       required:
                         - name
                       description: The ServiceBackup, in this Project.
+                    targetTime:
+                      type: string
+                      maxLength: 64
+                      description: The moment after the backup to restore. By default, the end of the backup.
+                      x-kubernetes-validations:
+                        - rule: self.matches('^ *([0-9]{4}-[0-9]{2}-[0-9]{2})[Tt ]([0-9]{2}:[0-9]{2}:[0-9]{2})([.][0-9]+)? *([Zz]|UTC|[-+][0-9]{2}(:?[0-9]{2})?) *$')
+                          message: must be a time with its zone, such as 2027-01-05T09:30:00Z
+                    latest:
+                      description: Restores all that was archived after the backup too.
+                      type: boolean
                     target:
                       type: object
                       properties:
@@ -135,7 +180,6 @@ spec:
                           required:
                             - name
                         placement:
-                          description: Where it runs.
                           type: object
                           properties:
                             mode:
@@ -161,6 +205,20 @@ spec:
                                     - Tenant
                               required:
                                 - name
+                            dataPlaneRef:
+                              type: object
+                              description: "Not supported: a plane by its own name."
+                              x-kubernetes-preserve-unknown-fields: true
+                            siteSelector:
+                              type: object
+                              description: "Not supported: a selector of sites."
+                              x-kubernetes-preserve-unknown-fields: true
+                          description: Where it runs.
+                          x-kubernetes-validations:
+                            - rule: "!has(self.dataPlaneRef)"
+                              message: dataPlaneRef is not supported on tenant clusters; name the cluster in clusterRef
+                            - rule: "!has(self.siteSelector)"
+                              message: site selectors are not supported on tenant clusters; name the cluster in clusterRef
                         connectivity:
                           description: How applications reach it.
                           type: object
@@ -178,6 +236,68 @@ spec:
                               description: The class of connectivity.
                           required:
                             - classRef
+                        engineVersion:
+                          description: The plan's major version, or a release of it that the plan has an image for.
+                          maxLength: 63
+                          x-kubernetes-int-or-string: true
+                        topology:
+                          description: Its shape.
+                          type: object
+                          properties:
+                            instances:
+                              description: How many instances; by default, the plan's number.
+                              type: integer
+                              format: int64
+                        compute:
+                          description: What each instance starts with; by default, the plan's. The operation Resize changes it.
+                          type: object
+                          properties:
+                            cpu:
+                              description: CPU.
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                                - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                                  messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + (string(self).matches('[0-9] *m') ? 'm' : '') : ''"
+                                  message: must be a quantity of zero or more, such as 4, 500m or "2.5"
+                                - rule: "!string(self).matches('[kKMGTPE]i?$')"
+                                  messageExpression: "'is thousands of cores or more; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'm for thousandths of a core'"
+                                  message: is thousands of cores or more; write m for thousandths of a core
+                            memory:
+                              description: Memory.
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                                - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                                  messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[kKmMgGtT][a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + string(self).find('[kKmMgGtT]').upperAscii() + 'i' : ''"
+                                  message: must be a quantity of zero or more, such as 16Gi or 512Mi
+                                - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
+                                  messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
+                                  message: is in thousandths of a byte; write Mi
+                        storage:
+                          description: The volume that each instance starts with; by default, the plan's. ExpandStorage grows it.
+                          type: object
+                          properties:
+                            size:
+                              description: Its size.
+                              maxLength: 32
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                                - rule: "type(self) == int ? self >= 0 : (self == '' || self.matches('^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$'))"
+                                  messageExpression: "string(self).matches('^ *[0-9]+([.][0-9]+)? *[kKmMgGtT][a-zA-Z]* *$') ? 'is not a quantity; write ' + string(self).find('[0-9]+([.][0-9]+)?') + string(self).find('[kKmMgGtT]').upperAscii() + 'i' : ''"
+                                  message: must be a quantity of zero or more, such as 16Gi or 512Mi
+                                - rule: "!string(self).matches('^[0-9.]{1,6}m$')"
+                                  messageExpression: "'is in thousandths of a byte; write ' + string(self).find('[0-9]+([.][0-9]+)?') + 'Mi'"
+                                  message: is in thousandths of a byte; write Mi
+                            class:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              description: The plan's storage class.
+                        parameters:
+                          description: "For PostgreSQL: database, owner and backup."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                       required:
                         - name
                       description: The ManagedService that is created.
@@ -185,6 +305,15 @@ spec:
                     - backupRef
                     - target
                   description: For RestoreToNew.
+                execution:
+                  description: When it may start.
+                  type: object
+                  properties:
+                    window:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: Immediate. No plan has a maintenance window.
               required:
                 - serviceRef
                 - type
@@ -203,7 +332,14 @@ spec:
                     - Succeeded
                     - Rejected
                     - Failed
-                  description: The last three are final. One that is Rejected has changed nothing.
+                    - Cancelled
+                  description: The last four are final. One that is Rejected or Cancelled has changed nothing.
+                reason:
+                  type: string
+                  description: Why, as one word for programs.
+                message:
+                  type: string
+                  description: Why, in words for people.
                 serviceUID:
                   type: string
                   description: The one service that it is about.
@@ -296,4 +432,4 @@ spec:
               description: How far it has come.
           required:
             - spec
-          description: Backs a service up, restores a backup as a new service, or gives a service more storage.
+          description: One action on a service, such as a backup, a restore or a change of its size.

@@ -33,7 +33,10 @@ function fateOf(binding: Binding, cluster: KubeObject | undefined, controlPlanes
   return bound.every((object) => object && !object.metadata.deletionTimestamp) ? 'Intact' : 'Going';
 }
 
-function placeOf({ metadata: { name, namespace = '', uid }, status }: TenantControlPlane): KubeconfigPlace {
+function placeOf(
+  { metadata: { name, namespace = '', uid }, status }: TenantControlPlane,
+  isExternal: boolean,
+): KubeconfigPlace {
   const secret = status?.kubeconfig?.admin?.secretName ?? '';
   if (!OBJECT_NAME.test(secret)) {
     throw new ConnectorFault('KubeconfigMissing', `TenantControlPlane ${name} names no admin kubeconfig`);
@@ -42,7 +45,7 @@ function placeOf({ metadata: { name, namespace = '', uid }, status }: TenantCont
     secret: { namespace, name: secret },
     key: 'admin.svc',
     controller: { kind: TenantControlPlanes.kind, uid },
-    service: { host: `${name}.${namespace}.svc` },
+    service: { host: `${name}.${namespace}.svc`, ...(isExternal && { via: `${name}-ext.${namespace}.svc` }) },
   };
 }
 
@@ -50,6 +53,7 @@ export class KdcClusterSource implements SourceKind {
   constructor(
     private readonly kube: Kube,
     private readonly allowedHosts: string[],
+    private readonly isExternal = false,
   ) {}
 
   async cluster(ref: SourceRef, recorded?: Binding): Promise<ObservedCluster> {
@@ -72,7 +76,7 @@ export class KdcClusterSource implements SourceKind {
     const controlPlanes = await this.kube.list(TenantControlPlanes, { namespace });
     const bound = controlPlanes.find(({ metadata }) => metadata.uid === controlPlaneUID);
     if (!bound) throw new ConnectorFault('KubeconfigMissing', 'the bound TenantControlPlane is gone');
-    return placeOf(bound);
+    return placeOf(bound, this.isExternal);
   }
 
   select(ref: SourceRef, { clusterUID }: Binding, families: string[]): Promise<void> {
@@ -119,7 +123,11 @@ export class KdcClusterSource implements SourceKind {
       provider: cluster.metadata.labels?.[SERVICES_LABEL.provider],
       selected: selectedFamilies(cluster),
       endpoint: controlPlane.status?.controlPlaneEndpoint?.slice(0, 300),
-      ...(await observeCredentials(this.kube, () => placeOf(controlPlane), this.allowedHosts)),
+      ...(await observeCredentials(
+        this.kube,
+        () => placeOf(controlPlane, this.isExternal),
+        this.allowedHosts,
+      )),
     };
   }
 }

@@ -15,7 +15,7 @@ export interface KubeconfigPlace {
   /** The required controller of the Secret, where the control plane shares its namespace. */
   controller?: { kind: string; uid: string };
   /** The control plane's Service: a `host` that the kubeconfig must name, or a `server` that replaces its own. */
-  service: { host: string } | { server: string };
+  service: { host: string; /** Where that host is reached. */ via?: string } | { server: string };
 }
 
 /** The hub cannot connect to the bound cluster. `reason` goes into the ConnectorHealthy condition. */
@@ -56,12 +56,12 @@ const results = new LRUCache<string, { access: Access } | { fault: string }>({
 
 function parseAccess(text: string, { service }: KubeconfigPlace, allowedHosts: string[]) {
   try {
-    return {
-      access:
-        'host' in service
-          ? readAccess(text, [service.host, ...allowedHosts])
-          : readAccess(text, allowedHosts, service.server),
-    };
+    if ('server' in service) return { access: readAccess(text, allowedHosts, service.server) };
+    const access = readAccess(text, [service.host, ...allowedHosts]);
+    const url = new URL(access.server);
+    if (!service.via || url.hostname !== service.host) return { access };
+    url.hostname = service.via;
+    return { access: { ...access, server: url.origin, servername: service.host } };
   } catch (error) {
     return { fault: messageOf(error) };
   }
