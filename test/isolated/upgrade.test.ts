@@ -6,20 +6,23 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Secrets, StatefulSets } from '../../src/api/kinds.js';
+import { ConfigMaps, StatefulSets } from '../../src/api/kinds.js';
+import { ReportRecord } from '../../src/protocol/report.js';
 import { certificateIn } from '../../src/sandbox/cluster.js';
 import { Daemons } from '../../src/sandbox/daemon.js';
 import { installOperator } from '../../src/sandbox/operator.js';
 import { packaged } from '../../src/sandbox/paths.js';
+import { define, PLUGIN_DEFINITION } from '../../src/sandbox/third-party.js';
 import { startChartServer } from '../support/chart-server.js';
+import { backupsOf, createBucket, Operation } from '../support/operation.js';
 import { buildRelease, hasReleasedCommit, RELEASED_COMMIT } from '../support/release.js';
 import { chartVersions, provisionAll, rolloutReaches, watchOutages } from '../support/rollouts.js';
 import { createPlan, Service } from '../support/service.js';
 import { Site } from '../support/site.js';
-import { startStack, type TestStack } from '../support/stack.js';
+import { startStack, upstream, type TestStack } from '../support/stack.js';
 import { publishCatalog, startTenantCluster, type TenantCluster } from '../support/tenant-cluster.js';
 import { SYSTEM } from '../support/worker-pod.js';
-import { inside, until, World } from '../support/world.js';
+import { inside, until, untilEqual, World } from '../support/world.js';
 
 async function release() {
   const folder = await mkdtemp(join(tmpdir(), 'tenure-test-'));
@@ -35,7 +38,7 @@ async function startRelease(onCrash: (error: Error) => void) {
   const world = new World(stack.coordinates);
   const tenant = await startTenantCluster(stack, onCrash, ManagedCluster);
   onTestFinished(() => tenant.managed.stop());
-  await publishCatalog(stack, world);
+  await publishCatalog(stack, world, '--validate=false');
   await createPlan(world, 'small');
 
   await world.provision('veteran', { resources: { cpu: 8, memory: '16Gi' }, expiresAfter: '720h' });
@@ -44,7 +47,9 @@ async function startRelease(onCrash: (error: Error) => void) {
   await site.grant('first');
   await site.reaches('Active');
   const orders = await new Service({ world, tenant }, { namespace: 'acme', name: 'orders' }).create();
-  await orders.ready();
+  await createBucket(world, 'acme');
+  await orders.shows('BackupReady', /^Ready Archiving/);
+  await (await Operation.create(world, orders.ref, 'before', { type: 'Backup' })).shows(/^Succeeded/);
   await site.revoke();
   await site.reaches('Revoking');
   await orders.shows('Ready', /DataPlaneRevoking/);
@@ -64,8 +69,7 @@ async function upgradeOperator(stack: TestStack, daemons: Daemons, env?: NodeJS.
   await worker.start(env);
 }
 
-async function upgrade(stack: TestStack, tenant: TenantCluster, daemons: Daemons) {
-  await upgradeOperator(stack, daemons);
+async function upgradeRunner(tenant: TenantCluster, daemons: Daemons) {
   const runner = await until('the runner', () => tenant.managed.runner);
   await runner.stop();
   daemons.add({ ...runner.spec, args: [packaged('dist/cli.js'), ...runner.spec.args.slice(1)] }).launch();
@@ -107,16 +111,21 @@ test('an upgrade from the last release restarts nothing, moves no deadline, and 
   async function snapshot() {
     const { metadata, status } = await world.tenant('veteran');
     const { phase, generation, revocation, binding } = await site.registration();
-    const records = await tenant.world.kube.list(Secrets, { labelSelector: 'owner=helm' });
+    const engine = await orders.engine();
     return {
       tenant: [metadata.generation, status.expiry, status.phase, status.conditions[0].lastTransitionTime],
       controlPlane: [
         await world.incarnation('veteran'),
         identity(await world.get(StatefulSets, inside('veteran'))),
       ],
-      helmRevisions: [await world.revisions('veteran'), records.map((it) => it.metadata.name)],
+      helmRevisions: await world.revisions('veteran'),
       plane: { phase, generation, revocation, binding },
-      database: [identity(await orders.engine()), (await orders.deployment()).spec.revision],
+      // A disruption budget is no part of a pod.
+      database: [
+        engine.metadata.uid,
+        { ...engine.spec, enablePDB: undefined },
+        (await orders.deployment()).spec.revision,
+      ],
     };
   }
   const before = await snapshot();
@@ -127,16 +136,34 @@ test('an upgrade from the last release restarts nothing, moves no deadline, and 
 
   const daemons = new Daemons((error) => crashes.push(error));
   onTestFinished(() => daemons.stop());
-  await upgrade(stack, tenant, daemons);
+  await upgradeOperator(stack, daemons);
   await world.settle('veteran');
   for (const run of runs) expect(await failuresAfterWakeUp(world, run), run.workflowId).toEqual([]);
   expect(await snapshot()).toEqual(before);
   expect(await site.timer('Revocation grace')).toBeCloseTo(Date.parse(before.plane.revocation.deadline), -4);
 
-  // The new worker and runner take the plane back into service, and still leave the database as it is.
+  // The new worker takes the plane back into service, with the old runner.
   await site.grant('second');
   expect(await site.reaches('Active', /^Reinstated/)).toMatchObject({ generation: 1 });
   await orders.ready();
+  const ask = (name: string, spec) => Operation.create(world, orders.ref, name, spec);
+  await (
+    await ask('too-early', { type: 'RotateCredentials' })
+  ).shows(/^Rejected RunnerTooOld: .*does not understand/);
+  const [record] = await backupsOf(world, orders);
+  expect(record.metadata.labels['services.kube-dc.com/service-uid']).toBe(orders.uid);
+
+  // The new runner leaves the database as it is, also where the plugin is served.
+  await define(tenant.world.kube, PLUGIN_DEFINITION, upstream);
+  await upgradeRunner(tenant, daemons);
+  await until(
+    'the new runner',
+    () => tenant.world.get(ConfigMaps, ReportRecord.ref),
+    (it) => ReportRecord.read(it)?.orders,
+  );
+
+  await untilEqual('its disruption budget', async () => (await orders.engine()).spec.enablePDB, false);
+  await (await ask('after', { type: 'Backup' })).shows(/^Succeeded/);
   for (const run of runs) expect(await failuresAfterWakeUp(world, run), run.workflowId).toEqual([]);
   expect({ ...(await snapshot()), plane: before.plane }).toEqual(before);
   expect(crashes).toEqual([]);

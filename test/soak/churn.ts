@@ -139,9 +139,16 @@ export class Churn {
     }
     const service = new Service(this.hub, { namespace, name: chosen.metadata.name });
     const backup = this.dice.pick(await world.kube.list(ServiceBackups, { namespace }));
-    const action = chosen.status?.phase === 'Retained' ? 0 : this.dice.below(5);
+    const action = chosen.status?.phase === 'Retained' ? 0 : this.dice.below(6);
     if (action === 0 || alive.length > AT_MOST.services) return this.delete(chosen);
     if (action === 1) return service.change({ topology: { instances: 1 + this.dice.below(3) } });
+    if (action === 5) {
+      const changes = [
+        { type: 'RotateCredentials' },
+        { type: 'Resize', parameters: { cpu: `${1 + this.dice.below(3)}00m` } },
+      ];
+      return Operation.create(world, service.ref, this.#name(), this.dice.pick(changes));
+    }
     if (action === 2 && backup) {
       const source = { namespace, name: backup.spec.serviceRef.name };
       return Operation.create(

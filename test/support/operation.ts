@@ -41,9 +41,10 @@ export class Operation {
   }
 }
 
+/** Without the first one, which every instance takes by itself. */
 export async function backupsOf(world: World, { ref, uid }): Promise<any[]> {
   const all = await world.kube.list(ServiceBackups, { namespace: ref.namespace });
-  return all.filter(({ spec }) => spec.serviceUID === uid);
+  return all.filter(({ spec }) => spec.serviceUID === uid && !spec.engineBackup?.startsWith('first-'));
 }
 
 export const restoreOf = (backupRef, name: string, target = {}) => ({

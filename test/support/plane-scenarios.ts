@@ -55,6 +55,14 @@ export async function runPlanes(world: World, tenant: TenantCluster, save: Save)
   const { backupRef } = await operate('backup', { type: 'Backup' });
   await operate('expansion', { type: 'ExpandStorage', parameters: { size: '2Gi' } });
   await operate('restore', restoreOf(backupRef, 'copy'));
+  await operate('resize', { type: 'Resize', parameters: { cpu: '200m' } });
+  await operate('rotation', { type: 'RotateCredentials' });
+  const timed = restoreOf(backupRef, 'timed');
+  await operate(
+    'restore-to-time',
+    { ...timed, restore: { ...timed.restore, targetTime: new Date().toISOString() } },
+    /^Pending AwaitingArchive/,
+  );
   const retention = world.temporal.workflow.getHandle('backups/acme');
   await forceContinueAsNew(retention);
   await save('backups-retaining', retention);

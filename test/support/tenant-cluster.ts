@@ -40,11 +40,11 @@ export async function startTenantCluster(
   };
 }
 
-export async function publishCatalog(stack: TestStack, world: World) {
+export async function publishCatalog(stack: TestStack, world: World, ...flags: string[]) {
   const catalog = await readFile('examples/catalog.yaml', 'utf8');
   await world.run(
     'kubectl',
-    ['apply', '-f', '-'],
+    ['apply', '-f', '-', ...flags],
     catalog.replace('https://objects.example', stack.objectStore?.endpoint ?? ''),
   );
 }

@@ -146,7 +146,8 @@ describe('an operation', () => {
     [{ backup: { progress: { phase: 'Running' } } }, 'Pending BackupNotCompleted'],
     [{ backup: { progress: { phase: 'Failed' } } }, 'Rejected BackupNotCompleted'],
     [{ backup: { expired: true } }, 'Rejected BackupExpired'],
-    [{ source: { cluster: 'PlaneGone' } }, 'Rejected SourcePlaneGone'],
+    [{ source: { cluster: 'Absent' } }, undefined],
+    [{ source: { cluster: 'Absent', unresolved: 'disp-1' } }, 'Rejected SourceUnresolved'],
     [{ source: { cluster: 'Unbound' } }, 'Rejected SourceBindingChanged'],
     [{ source: { cluster: 'Unreadable' } }, 'Pending SourceUnreadable'],
   ] as const)('to restore with %j is %s', ([changes, expected]) => {

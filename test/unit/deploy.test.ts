@@ -136,6 +136,7 @@ const TROUBLE: Record<string, Record<string, string>> = {
   TenureRevocationDue: { 'tenure_next_deadline_timestamp_seconds{type="revocation"}': '9000+0x120' },
   TenureDeadlineMissed: { 'tenure_next_deadline_timestamp_seconds{type="revocation"}': '6000+0x120' },
   TenureClockSkew: { 'tenure_clock_skew_seconds{clock="worker"}': '-3600+0x120' },
+  TenureBackupsFailing: { 'tenure_services_with_bad_backups{state="stale"}': '1+0x120' },
   TenureSnapshotsFailing: { tenure_failing_snapshot_schedules: '1+0x120' },
   TenureRolloutHalted: { 'tenure_objects{kind="TenantRollout",phase="Halted"}': '1+0x120' },
   TenureTenantDataLost: { tenure_tenants_with_data_loss: '1+0x120' },

@@ -141,6 +141,7 @@ test("the registrar's defaults are the published ones, and its settings are read
   expect(registrar({ SERVICES_REVOCATION_GRACE: '' })).toEqual({
     ...{
       enabled: false,
+      controlPlaneService: 'internal',
       suspendAfterMs: 30_000,
       allowedServerHosts: [],
       delivery: 'auto',

@@ -46,8 +46,8 @@ describe('admission', () => {
       plan: { spec: { disabled: true, engineVersion: 18, capacity: { storage: '1Gi' } } },
       usage: { slots: 10 },
     };
-    expect(verdict(changed, instance).instance).toEqual(instance);
-    expect(verdict({ service: { parameters: { database: 'other' } } }, instance).message).toMatch(
+    expect(verdict(changed, { instance }).instance).toEqual(instance);
+    expect(verdict({ service: { parameters: { database: 'other' } } }, { instance }).message).toMatch(
       /cannot change once the service is placed/,
     );
   });

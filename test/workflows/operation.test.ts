@@ -33,7 +33,7 @@ function fakeOperation(type: string, changes = {}) {
 }
 
 test.for([
-  ['of an unknown type', 'Scale', {}, 'UnsupportedOperation'],
+  ['of an unknown type', 'Failover', {}, 'UnsupportedOperation'],
   ["with another request's key", 'Backup', { twin: { sameRequest: false } }, 'IdempotencyConflict'],
   [
     'on a service that is being deleted',
@@ -206,4 +206,40 @@ describe('a restore', () => {
     await workflow.signal();
     expect([statuses.at(-1), workflow.timesOf('createTarget')]).toEqual(['Failed TargetGone', [0]]);
   });
+});
+
+test('a change that a later edit replaces fails, and is not asked for again', async () => {
+  const { operation, statuses, activities, workflow } = fakeOperation('Scale', { change: { instances: 2 } });
+  const { instance } = operation.subject.placement.deployment;
+  activities.requestChange = () => void (instance.instances = 2);
+  activities.hasRolledOut = () => false;
+  await workflow.run(SECOND);
+  instance.instances = 3;
+  await workflow.signal();
+  expect(statuses).toEqual(['Running Reserving', 'Running RollingOut', 'Failed Superseded']);
+  expect(workflow.timesOf('requestChange')).toHaveLength(1);
+});
+
+test.for([
+  [{ runnerUnderstands: () => false }, ['Rejected RunnerTooOld']],
+  [
+    { runnerUnderstands: () => true, orderRotation: () => ({ fault: 'forbidden' }) },
+    ['Running Rotating', 'Failed RotationFailed'],
+  ],
+] as const)('a rotation that the cluster cannot do says so', async ([cluster, expected]) => {
+  const { statuses, activities, workflow } = fakeOperation('RotateCredentials');
+  Object.assign(activities, cluster);
+  await workflow.run();
+  expect(statuses).toEqual(expected);
+});
+
+test('an operation that is cancelled while its plane is Revoking has changed nothing', async () => {
+  const { operation, statuses, workflow } = fakeOperation('Scale', {
+    change: { instances: 2 },
+    subject: { plane: { phase: 'Revoking' } },
+  });
+  await workflow.run(MINUTE);
+  operation.cancelled = true;
+  expect(await workflow.signal()).toMatchObject({ steps: [], execution: undefined });
+  expect(statuses).toEqual(['Pending DataPlaneRevoking', 'Cancelled Cancelled']);
 });

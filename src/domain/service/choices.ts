@@ -25,7 +25,7 @@ export function imageFor(plan: Terms, wanted: Amount): { image?: string } | { fa
   const offered = imagesOf(plan).filter((it) => majorOf(versionOf(it) ?? '') === major);
   const image = offered.find((it) => versionOf(it) === version);
   const versions = new Set([major, ...offered.flatMap((it) => versionOf(it) ?? [])]);
-  return image ? { image } : { fault: `offers engineVersion ${some([...versions])}, not ${version}` };
+  return image ? { image } : { fault: `offers engineVersion ${[...versions].join(', ')}, not ${version}` };
 }
 
 export function imageFault(plan: Terms, image: string, runningVersion: string) {

@@ -13,6 +13,7 @@ export interface Target {
   ownsInstallation: boolean;
   image: string;
   s3Image?: string;
+  drill?: boolean;
   apiGateway?: string;
   appsGateway?: string;
   appsCa?: string;

@@ -59,6 +59,7 @@ export function bindings(hub: Hub) {
 
     await shows('db', /^True CredentialDelivered/);
     const source = { namespace: orders.namespace, name: 'orders-app' };
+    const { password } = await delivered(source.namespace, source.name);
     expect(await delivered('default', 'db')).toEqual({
       ...{
         host: `orders-rw.${orders.namespace}.svc.cluster.local`,
@@ -66,10 +67,8 @@ export function bindings(hub: Hub) {
         dbname: 'orders',
         username: 'orders',
       },
-      ...{
-        password: (await delivered(source.namespace, source.name)).password,
-        'ca.crt': 'a fake certificate',
-      },
+      ...{ password, 'ca.crt': 'a fake certificate', sslmode: 'verify-full' },
+      uri: `postgresql://orders:${password}@orders-rw.${orders.namespace}.svc.cluster.local:5432/orders?sslmode=verify-full`,
     });
     await shows('taken', /^False CredentialPending: Secret default\/taken exists, and is not this binding's/);
     await shows('replicas', /^False ConsumerNamespaceRejected: the cluster has no namespace later/);

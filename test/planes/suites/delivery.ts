@@ -188,6 +188,21 @@ export function delivery(hub: Hub, metricsAddress: string) {
       ],
       policyRefs: [{ kind: 'ConfigMap', namespace: HUB, name }],
     });
+    const [{ resource }] = (await hub.world.get(ClusterProfiles, { name })).spec.templateResourceRefs;
+    const input = {
+      namespace: resource.namespace,
+      name: resource.name.replace(/{{.*?namespace }}/, 'sveltos').replace(/{{.*?name }}/, 'prod'),
+    };
+    const audience = async () => (await hub.world.get(ConfigMaps, input)).data.audience;
+    expect(await audience()).toBe(`${site.name}/g1`);
+    await site.revoke();
+    await site.reaches('Revoking');
+    await site.expire();
+    await site.release('Released');
+    await site.grant('second');
+    await untilEqual('the input that makes Sveltos deploy again', audience, `${site.name}/g2`);
+    await site.reaches('Active');
+
     const manifests = (await hub.world.get(ConfigMaps, { namespace: HUB, name })).data['runner.yaml'];
     expect(parseAllDocuments(manifests).map((it) => it.get('kind'))).toContain('Deployment');
     await hub.tenant.world.run('kubectl', ['apply', '--dry-run=server', '-f', '-'], manifests);

@@ -26,8 +26,10 @@ export function operations(hub: Hub) {
   const at = (name: string) => ({ namespace: 'shop', name });
   const ask = (name: string, spec, service = orders) => Operation.create(hub.world, service.ref, name, spec);
   const inside = (name: string) => ({ namespace: orders.namespace, name });
-  const engineBackups = ({ namespace }: Service) =>
-    hub.tenant.world.kube.list(PostgresBackups, { namespace });
+  const engineBackups = async ({ namespace }: Service) =>
+    (await hub.tenant.world.kube.list(PostgresBackups, { namespace })).filter(
+      ({ metadata }) => !metadata.name.startsWith('first-'),
+    );
 
   beforeAll(async () => {
     site = await new Site(hub.world, hub.tenant, 'shop').open();
@@ -85,9 +87,7 @@ export function operations(hub: Hub) {
         parameters: { size: '2Gi' },
       });
       await conflict.shows(/^Rejected IdempotencyConflict/);
-      await (
-        await ask('scale', { type: 'Scale', parameters: { instances: 2 } })
-      ).shows(/^Rejected UnsupportedOperation/);
+      await (await ask('failover', { type: 'Failover' })).shows(/^Rejected UnsupportedOperation/);
       expect([(await engineBackups(orders)).length, (await backupsOf(hub.world, orders)).length]).toEqual([
         1, 1,
       ]);

@@ -1,6 +1,6 @@
 /** What still works once a plane has retired and its remote release has finished. */
 import { afterAll, beforeAll, expect } from 'vitest';
-import { ConfigMaps, Events, Namespaces } from '../../../src/api/kinds.js';
+import { ConfigMaps, Events, Namespaces, Secrets } from '../../../src/api/kinds.js';
 import { ServiceBackups } from '../../../src/api/services/kinds.js';
 import {
   PostgresBackups,
@@ -145,7 +145,7 @@ export function retirement(hub: Hub) {
   });
 
   step(
-    'a backup is restored on another plane, unless its source is unresolved, unreachable, closed to the runner or gone',
+    'a backup is restored on another plane, also once its cluster is gone, unless its source is unresolved, unreachable or closed to the runner',
     async () => {
       const other = await new Site(hub.world, hub.tenant, 'ended', 'next').open();
       await other.grant('for-next');
@@ -173,7 +173,10 @@ export function retirement(hub: Hub) {
       ).toEqual(new Set(['system:serviceaccount:kube-dc-service-runner:runner']));
 
       await site.destroy();
-      await (await restore('too-late')).shows(/^Rejected SourceClusterGone/);
+      await hub.world.remove(Secrets, at('db-backups'));
+      await (await restore('keyless')).shows(/^Rejected RecoveryCredentialMissing: .*cluster is gone/);
+      await createBucket(hub.world, 'ended');
+      await (await restore('rescued')).shows(/^Succeeded/);
       await other.close();
     },
   );
