@@ -11,6 +11,10 @@ export async function serveRotation(store: InstanceStore, trust: Audience): Prom
   const order = await store.instruction('rotation', trust);
   if (order.type !== 'Rotation' || order.name === store.state.rotation?.name) return false;
   const { name } = order;
+  if (!(await adapter.observe(store.kube, home))) {
+    await store.note({ rotation: { name, fault: 'the instance has no engine' } });
+    return false;
+  }
   try {
     if (!(await adapter.rotate(store.kube, home, name))) return false;
   } catch (error) {

@@ -128,8 +128,9 @@ export class Sandbox {
     ]);
     if (expose) await createGateways(cluster.kube);
     if (s3) await storeSnapshotKey(cluster.kube, s3);
-    if (planes)
-      this.#objectStore = (this.options.postgres && s3) || (await fakeObjectStore(join(folder, 'host')));
+    if (planes) {
+      this.#objectStore = this.options.postgres ? s3 : await fakeObjectStore(join(folder, 'host'));
+    }
     const kubelet = this.#startFakes(cluster, programs);
 
     await leaveDirections(folder, {

@@ -39,8 +39,9 @@ describe.runIf(snapshots.store)('with a snapshot store', () => {
     await world.destroy(clone.name);
     for (const kind of [TenantRestores, TenantSnapshots] as any[]) {
       for (const { metadata } of await world.kube.list(kind, { namespace })) {
-        if (metadata.name.startsWith(named('')))
+        if (metadata.name.startsWith(named(''))) {
           await world.remove(kind, metadata).then(() => own.gone(metadata.name, kind));
+        }
       }
     }
   });

@@ -65,8 +65,9 @@ export async function snapshotted(rig: Rig, dice: Dice) {
       for (const it of taken) {
         await world.remove(TenantSnapshots, it.metadata);
         await own.gone(it.metadata.name);
-        if (it.status.archive)
+        if (it.status.archive) {
           expect(await (await storeOf(rig, it)).present()).toEqual([false, false, false]);
+        }
       }
       const phases = (all: any[]) => all.map(({ status }) => status.phase[0]).join('');
       return { snapshots: phases(taken), restores: phases(await restores()) };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeAll } from 'vitest';
 import { Namespaces, Pods, VolumeClaims } from '../../src/api/kinds.js';
 import { locate } from '../../src/domain/snapshot/store.js';
+import type { StoreError } from '../../src/s3/bucket.js';
 import { keysInFile } from '../../src/sandbox/fakes/keys.js';
 import { ownStack, type Options, type Rig } from './isolated.js';
 import { Snapshots } from './snapshots.js';
@@ -37,7 +38,7 @@ export async function storeOf({ stack }: Rig, { status }) {
   const has = (key: string) =>
     bucket.text(key).then(
       () => true,
-      ({ code }) => code !== 'NoSuchKey',
+      (error: unknown) => (error as StoreError).code !== 'NoSuchKey',
     );
   return { bucket, keys, present: () => Promise.all([keys.archive, keys.record, keys.manifest].map(has)) };
 }

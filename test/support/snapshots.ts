@@ -22,8 +22,9 @@ export class Snapshots {
           ? message.test(status.message)
           : /Completed|Failed|Skipped/.test(status?.phase)),
     );
-    if (found.status.phase !== phase)
+    if (found.status.phase !== phase) {
       throw new Error(`${name} is ${found.status.phase}: ${found.status.message}`);
+    }
     return found;
   }
 

@@ -173,7 +173,7 @@ test('backups are stale six hours after the first time of the schedule that has 
 
 test("a control plane's external Service is reached under its usual TLS name", () => {
   const ca = '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n';
-  const text = kubeconfigText('prod', { server: 'https://cp.acme.svc:6443', ca, token: 'token' } as any);
+  const text = kubeconfigText('prod', { server: 'https://cp.acme.svc:6443', ca, token: 'token' });
   const place: any = { secret: { name: 'admin' }, service: { host: 'cp.acme.svc', via: 'cp-ext.acme.svc' } };
   expect(accessFrom(text, place, [])).toMatchObject({
     server: 'https://cp-ext.acme.svc:6443',

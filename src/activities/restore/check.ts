@@ -45,8 +45,9 @@ export async function refuseUnfit(context: TenantContext, snapshot: TenantSnapsh
   const versions = hasExemption(tenant, ANNOTATION.versionsExempt)
     ? undefined
     : versionFault(snapshot.status ?? {}, tenant.status ?? {});
-  if (tenant.metadata.deletionTimestamp)
+  if (tenant.metadata.deletionTimestamp) {
     throw new Refusal('the cluster has been deleted; restore into a new one');
+  }
   if (asleep) throw new Refusal('the cluster is asleep; wake it first');
   if (versions) {
     throw new Refusal(
@@ -73,8 +74,9 @@ async function checkNew(step: RestoreStep, snapshot: TenantSnapshot): Promise<Re
       `${describeSubject(subject)} exists, or its cluster is retained; choose another name for spec.into`,
     );
   }
-  if (taken.length > 0)
+  if (taken.length > 0) {
     return saying(report, `waiting for the teardown of the last ${describeSubject(subject)}`);
+  }
   const source = await recordedTenant(step, snapshot.status ?? {});
   if (source) await refusePlane(source);
   const { url, sha256 } = snapshot.status?.archive ?? {};
@@ -87,8 +89,9 @@ async function checkInPlace(step: RestoreStep, snapshot: TenantSnapshot): Promis
   const { restore, report, now } = step;
   const subject = subjectOf(step, snapshot);
   const tenant = await tenantOf(step, restore.metadata.namespace ?? '', subject);
-  if (!tenant)
+  if (!tenant) {
     throw new Refusal(`${describeSubject(subject)} has no virtual cluster; to create one, set spec.into`);
+  }
   const context = await contextOf(step, tenant);
   await refuseUnfit(context, snapshot);
 

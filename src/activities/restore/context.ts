@@ -66,8 +66,9 @@ export async function removePods(
       (it) => it.metadata.name !== except,
     );
   for (const kind of [Secrets, Pods]) {
-    for (const object of await list(kind))
+    for (const object of await list(kind)) {
       if (!object.metadata.deletionTimestamp) await kube.delete(kind, object);
+    }
   }
   return (await list(Pods)).length === 0;
 }

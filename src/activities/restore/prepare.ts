@@ -46,15 +46,18 @@ async function create(step: RestoreStep, snapshot: TenantSnapshot, { claimName, 
   });
 }
 
+const find = ({ kube }: RestoreStep, namespace: string, { claimName, tenantName = '' }: Subject) =>
+  claimName
+    ? kube.get(TenantClaims, { namespace, name: claimName })
+    : kube.get(Tenants, { name: tenantName });
+
 export async function createTarget(step: RestoreStep): Promise<RestoreReport> {
-  const { kube, restore, report, now } = step;
+  const { restore, report, now } = step;
   const { namespace = '', uid, creationTimestamp } = restore.metadata;
   const snapshot = await sourceOf(step);
   const subject = subjectOf(step, snapshot);
-  const found = subject.claimName
-    ? await kube.get(TenantClaims, { namespace, name: subject.claimName })
-    : await kube.get(Tenants, { name: subject.tenantName ?? '' });
-  const { metadata, status = {} } = found ?? (await create(step, snapshot, subject));
+  const { metadata, status = {} } =
+    (await find(step, namespace, subject)) ?? (await create(step, snapshot, subject));
   const tenant = await tenantOf(step, namespace, subject);
   const isOlder = tenant !== undefined && tenant.metadata.creationTimestamp < creationTimestamp;
   if (metadata.annotations?.[ANNOTATION.restoredBy] !== uid || isOlder) {
@@ -65,8 +68,9 @@ export async function createTarget(step: RestoreStep): Promise<RestoreReport> {
     return enter(known, 'Preparing', 'the new cluster is ready', now);
   }
   const { reason, message = 'it is new' } = findCondition(status.conditions, 'Ready') ?? {};
-  if (reason === 'InvalidSpec' || reason === 'NamespaceFailed')
+  if (reason === 'InvalidSpec' || reason === 'NamespaceFailed') {
     throw new Refusal(`the new cluster has failed: ${message}`);
+  }
   return waitingFor(
     { ...step, report: known },
     `waiting for ${describeSubject(subject)} to be Ready: ${message}`,

@@ -178,8 +178,9 @@ export async function startTarget(step: RestoreStep): Promise<RestoreReport> {
   }
   const { controlPlane } = await observeHelmRelease(withMemoizedReads(context));
   if (controlPlane && report.written && !isRolledOut(controlPlane.workload)) {
-    if (!hasLasted(report, report.failure && !report.safetyArchiveUrl ? 0 : LIMITS.waitMs, now))
+    if (!hasLasted(report, report.failure && !report.safetyArchiveUrl ? 0 : LIMITS.waitMs, now)) {
       return report;
+    }
     if (!report.failure) return afterFailedStart(report, now);
   }
   await release(context);

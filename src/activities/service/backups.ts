@@ -9,7 +9,7 @@ import { adapterFor } from '../../families/index.js';
 import { BACKUP_BATCH } from '../../protocol/instance.js';
 import type { Instruction, Refused } from '../../protocol/instructions.js';
 import type { Registrar } from '../plane/context.js';
-import { abandonBackups, putRecord, deleteSurplus } from './backup-records.js';
+import { abandonBackups, applyRetention, putRecord, deleteSurplus } from './backup-records.js';
 import { atSite, requireConsent, sendUnless } from './orders.js';
 import { recordsOf } from './records.js';
 import type { Site } from './site.js';
@@ -58,6 +58,8 @@ export async function recordBatch(site: Site, archive: Archive): Promise<Recorde
   const recorded: Recorded = { acknowledged: 0, owed: [] };
   if (waiting.length === 0) return recorded;
   await deleteSurplus(site.registrar, site.disposition, waiting.length);
+  const { spec, status } = site.disposition;
+  if (status?.archive) await applyRetention(site.registrar, spec, status.archive.retentionDays);
   // After a detach, the hub records only the backups of the closed publication.
   const { closed, overflows, backups = [] } = (await site.read(site.records.publication)) ?? {};
   for (const backup of waiting.filter(

@@ -59,7 +59,19 @@ export async function bucketOf(
   if ('fault' in found) return found;
   const { bucket, key, secret } = found;
   const path = `tenure/${service.name}-${service.uid}`;
-  const archive = { endpoint, bucket, path, retentionDays, family, engineVersion, database, owner, storage };
+  const claim = backup.claim === DEFAULT_BUCKET_CLAIM ? undefined : backup.claim;
+  const archive = {
+    endpoint,
+    bucket,
+    claim,
+    path,
+    retentionDays,
+    family,
+    engineVersion,
+    database,
+    owner,
+    storage,
+  };
   const version = digestOf([
     archive,
     schedule,

@@ -180,7 +180,11 @@ export async function commitExpansion(registrar: Registrar, ref: ServiceRef): Pr
   const plane = deployment && (await kube.get(Planes, { name: deployment.spec.dataPlane }));
   if (!deployment?.spec.expansion || !disposition || !plane) return;
   const { serviceGeneration, deletionPolicy, revision, expansion } = deployment.spec;
-  const { baseline = { instances: service?.spec.topology?.instances } } = deployment.spec;
+  const admittedSpec =
+    service?.metadata.generation === serviceGeneration
+      ? service.spec
+      : { topology: deployment.spec.instance };
+  const { baseline = { instances: admittedSpec.topology?.instances } } = deployment.spec;
   const instance = changed(deployment.spec.instance, expansion);
   const admitted = {
     ...{ serviceGeneration, deletionPolicy, instance, baseline },

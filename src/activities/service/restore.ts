@@ -35,9 +35,9 @@ async function projectKey(
 ): Promise<{ key: BucketKey } | Unmet> {
   const { plan: name = '', archive } = status?.recovery ?? {};
   const plan = validName(name) ? await registrar.kube.get(Plans, { name }) : undefined;
-  const claims = [
-    ...new Set([plan?.spec.backup?.objectBucketClaimName ?? DEFAULT_BUCKET_CLAIM, DEFAULT_BUCKET_CLAIM]),
-  ];
+  // The first release recorded no claim, so the plan's is tried too.
+  const named = [archive?.claim, plan?.spec.backup?.objectBucketClaimName, DEFAULT_BUCKET_CLAIM];
+  const claims = [...new Set(named.filter((it) => it !== undefined))];
   for (const claim of claims) {
     const found = await readClaim(registrar, metadata.namespace ?? '', claim);
     if ('key' in found && found.bucket === archive?.bucket) return found;

@@ -28,8 +28,9 @@ const atMost = (maxBytes: number, what: string, each: (chunk: Buffer) => void = 
     let size = 0;
     for await (const chunk of chunks) {
       size += chunk.length;
-      if (size > maxBytes)
+      if (size > maxBytes) {
         throw new Refusal(`the snapshot is over the limit of ${maxBytes / 2 ** 30} GiB ${what}`);
+      }
       each(chunk);
       yield chunk;
     }
@@ -47,7 +48,10 @@ export async function readContents(
     if (path.startsWith(ARCHIVE_KEYS.objects)) contents.objects += 1;
     const uid =
       path.startsWith(ARCHIVE_KEYS.volumeClaims) && volumes.get(path.slice(ARCHIVE_KEYS.volumeClaims.length));
-    if (!uid || size > MAX_ENTRY_BYTES) return void entry.resume();
+    if (!uid || size > MAX_ENTRY_BYTES) {
+      entry.resume();
+      return;
+    }
     // The value is protobuf, in which a UID is plain text.
     const chunks: Buffer[] = [];
     entry.on('data', (chunk) => chunks.push(chunk));

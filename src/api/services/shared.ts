@@ -62,6 +62,7 @@ export const archive = z
   .object({
     endpoint: z.string().max(2048).describe('The object store.'),
     bucket: z.string().max(255).describe("The Project's bucket."),
+    claim: name('The claim that provides it, unless that is db-backups.').optional(),
     path: name("The place in it, which derives from the service's UID."),
     retentionDays: z.int().min(1).describe('How long a backup is kept.'),
     family: name('The family of the service.'),

@@ -33,8 +33,9 @@ export const snapshots: Check = async ({ session: { kube }, installation: { sett
   const bucket = await openBucket({ kube, platform });
   const where = `s3://${store.bucket}/${store.prefix}`;
   try {
-    if (!(await roundTrip(bucket, store.prefix)))
+    if (!(await roundTrip(bucket, store.prefix))) {
       return failed(`${where} does not return what was written to it`);
+    }
   } catch (error) {
     const isInside = error instanceof StoreError && error.status === 0 && /\.svc\b/.test(store.endpoint);
     if (!isInside) throw error;

@@ -32,8 +32,9 @@ export async function findSnapshots(session: Session, argument?: string): Promis
   const ofClaim = all.filter(
     ({ metadata, spec }) => metadata.namespace === namespace && spec.claimName === name,
   );
-  if (subject.kind === 'claim')
+  if (subject.kind === 'claim') {
     return ofClaim.length > 0 ? ofClaim : ofTenant(claimedTenantName({ namespace, name }));
+  }
   const named = all.filter((it) => (it.spec.tenantName ?? it.status?.tenantName) === name);
   return named.length > 0 || subject.kind ? named : ofClaim;
 }

@@ -81,8 +81,9 @@ const sinceOf = ({ metadata }: KubeObject, changed?: string): string =>
   metadata.deletionTimestamp ?? changed ?? metadata.creationTimestamp;
 
 function tenantConcern(tenant: Tenant, phase: TenantPhase): Concern {
-  if (tenant.metadata.deletionTimestamp)
+  if (tenant.metadata.deletionTimestamp) {
     return isDeletionHeld(tenant) && isProtected(tenant) ? 'Waiting' : 'Passing';
+  }
   return phase !== 'Failed' && tenant.status?.expiry?.deleteAt ? 'Waiting' : TENANT_CONCERNS[phase];
 }
 
@@ -202,7 +203,8 @@ export function serviceRow(service: ManagedService): Row {
     findCondition(conditions, 'Accepted', 'False') ?? findCondition(conditions, 'Placed', 'False');
   const blocked = ready?.reason.startsWith('Deletion') ? ready : undefined;
   const backup = phase === 'Ready' ? findCondition(conditions, 'BackupReady', 'False') : undefined;
-  const unsafe = ['Configuring', 'FirstBackupPending'].includes(backup?.reason ?? '') ? undefined : backup;
+  const unsafe =
+    backup && !['Configuring', 'FirstBackupPending'].includes(backup.reason) ? backup : undefined;
   const trouble = blocked ?? refusal ?? unsafe;
   const { reason, message } = trouble ?? ready ?? {};
   const concern = SERVICE_CONCERNS[phase] ?? 'Passing';

@@ -13,8 +13,9 @@ const askService = (namespace: string | undefined, name: string): Advice[] =>
 const UNSEEN = "its workflow's first reconcile";
 
 function bindingAdvice({ metadata, spec }: ServiceBinding, reason: string): Advice[] {
-  if (metadata.deletionTimestamp || reason === 'CredentialPending')
+  if (metadata.deletionTimestamp || reason === 'CredentialPending') {
     return askService(metadata.namespace, spec.serviceRef.name);
+  }
   const remove = kubectl('delete', 'servicebinding', metadata);
   return reason === 'ServiceIdentityChanged'
     ? advise('Delete it, and create it again for the service that has the name now', remove)
@@ -44,8 +45,9 @@ export function explainBinding(binding: ServiceBinding): Explanation {
 function operationAdvice({ metadata, spec, status = {} }: ServiceOperation, reason: string): Advice[] {
   const { namespace = '' } = metadata;
   if (isFinal(status)) return advise('Correct what the message names, and create another operation');
-  if (status.phase === 'Running')
+  if (status.phase === 'Running') {
     return askService(namespace, status.targetRef?.name ?? spec.serviceRef.name);
+  }
   const next: Partial<Record<string, Advice[]>> = {
     [QUEUED]: advise('See the operations before it', [
       'kubectl',

@@ -1,5 +1,6 @@
 import { SERVICES_LABEL } from '../../api/services/names.js';
 import type { PlaneSpec, Registration, SourceRef } from '../../api/services/plane.js';
+import { sameJson } from '../json.js';
 import { boundGrant, commonFamilies, consentHolds } from './consent.js';
 import { isConsented, type Observation } from './observation.js';
 
@@ -34,7 +35,7 @@ export function specOf(observed: Observation, registration: Registration): Plane
     source: recorded.source ?? ref,
     isolation: 'TenantCluster',
     connectivity: 'tenant-native',
-    allowedProjects: recorded.allowedProjects?.length === 0 ? [] : [ref.namespace],
+    allowedProjects: sameJson(recorded.allowedProjects, []) ? [] : [ref.namespace],
     families: familiesOf(observed, registration),
     ...(follows && profileName ? { providerProfileRef: { name: profileName } } : {}),
     ...(follows && profile ? { storageBudgets: profile.storageBudgets } : {}),

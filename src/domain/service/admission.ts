@@ -86,8 +86,9 @@ function offerTo(
   const { capacity, backup = {} } = plan;
   const version = imageFor(plan, spec.engineVersion);
   const fault = computeFault(plan, spec.compute) ?? storageFault(plan, spec.storage);
-  if ('fault' in version || fault)
+  if ('fault' in version || fault) {
     return notEntitled(`plan ${spec.planRef.name} ${'fault' in version ? version.fault : (fault ?? '')}`);
+  }
   const chosen = (given: string | number | undefined, otherwise: string | number) =>
     String(given === '' ? otherwise : (given ?? otherwise));
   return {

@@ -13,7 +13,7 @@ export function backupHealth({
   const ready = findCondition(conditions, 'BackupReady');
   const { backupSchedule = '' } = effectiveConfiguration ?? {};
   if (!ready || !isSchedule(backupSchedule) || (!lastBackup && phase === 'Provisioning')) return undefined;
-  const since = Date.parse(lastBackup?.completedAt ?? ready.lastTransitionTime ?? '');
+  const since = Date.parse(lastBackup?.completedAt ?? ready.lastTransitionTime);
   // The first backup is due at once.
   const dueAt = lastBackup ? around(backupSchedule, 'UTC', since).next : since;
   return {

@@ -54,8 +54,9 @@ export function computeFault(
   for (const [name, least, most] of ranges) {
     const [given = '', amount] = [wanted[name], amountOf(wanted[name])];
     if (given === '' || amount === amountOf(capacity[name])) continue;
-    if (least === undefined)
+    if (least === undefined) {
       return `has no computeBounds, so ${name} must be ${capacity[name]}, not ${given}`;
+    }
     if (amount === 0n || amount < amountOf(least) || amount > amountOf(most)) {
       return `allows ${name} from ${least} to ${most ?? ''}, not ${given}`;
     }
@@ -69,8 +70,9 @@ export function storageFault(
 ): string | undefined {
   const { storage, maxStorage = storage, storageClass } = capacity;
   const { size = '', class: className = storageClass } = wanted;
-  if (className !== storageClass)
+  if (className !== storageClass) {
     return `offers only the storage class ${storageClass ?? "that is the cluster's default"}`;
+  }
   return size !== '' && (bytes(size) === 0 || bytes(size) > bytes(maxStorage))
     ? `allows storage above 0 and up to ${maxStorage}, not ${size}`
     : undefined;

@@ -31,10 +31,12 @@ function parameterFault(type: OperationType, spec: Spec): string | undefined {
   const known = PARAMETERS[type];
   const { role = 'owner' } = spec.parameters ?? {};
   const unknown = Object.keys(spec.parameters ?? {}).filter((it) => !known.includes(it));
-  if (unknown.includes('targetTime'))
+  if (unknown.includes('targetTime')) {
     return 'the time to restore goes in spec.restore.targetTime, of a RestoreToNew';
-  if (unknown.length > 0)
+  }
+  if (unknown.length > 0) {
     return `${type} takes ${known.join(' and ') || 'no parameter'}, and not ${some(unknown)}`;
+  }
   if (role.trim().toLowerCase() !== 'owner') return `a service has only the role owner, and not ${role}`;
   const needsChange = ['Resize', 'Scale', 'MinorUpgrade'].includes(type);
   return needsChange && !changeOf(spec) ? `${type} needs spec.parameters.${known.join(' or ')}` : undefined;
@@ -45,8 +47,9 @@ function restoreFault(
   archive?: Archive,
 ): string | undefined {
   if (targetTime !== undefined && latest) return 'spec.restore has targetTime or latest, and not both';
-  if (targetTime !== undefined && !readTargetTime(targetTime))
+  if (targetTime !== undefined && !readTargetTime(targetTime)) {
     return `spec.restore.targetTime ${targetTime} is no time of the calendar`;
+  }
   const renamed = (['database', 'owner'] as const).find(
     (it) => archive && (target.parameters?.[it] ?? archive[it]) !== archive[it],
   );
@@ -58,8 +61,9 @@ export function requestFault(spec: Spec, archive?: Archive): string | undefined 
   const type = typeOf(spec.type);
   const { window = 'Immediate' } = spec.execution ?? {};
   if (!type) return undefined;
-  if (window.trim().toLowerCase() !== 'immediate')
+  if (window.trim().toLowerCase() !== 'immediate') {
     return 'maintenance windows are not supported; spec.execution.window must be Immediate';
+  }
   if (spec.restore && type !== 'RestoreToNew') return `spec.restore is for RestoreToNew, and not ${type}`;
   const fault = parameterFault(type, spec) ?? (spec.restore && restoreFault(spec.restore, archive));
   return fault && plain(fault);

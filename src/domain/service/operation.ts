@@ -134,8 +134,9 @@ export function settledByRequest(observed: OperationObservation): OperationRepor
     const message = `${spec.type} is not supported on tenant clusters; the types are ${OPERATION_TYPES.join(', ')}`;
     return reportOf(observed, rejected('UnsupportedOperation', message));
   }
-  if (requestFault && status.phase !== 'Running')
+  if (requestFault && status.phase !== 'Running') {
     return reportOf(observed, rejected('InvalidRequest', requestFault));
+  }
   if (observed.position === 'OverLimit') {
     const message = `the Project has ${MAX_OPEN_OPERATIONS} operations that have not ended; create this one again when some have`;
     return reportOf(observed, rejected('TooManyOperations', message));

@@ -92,8 +92,9 @@ export const nameFault = ({ predecessor }: Usage): Unmet | undefined =>
 export function placementFault({ plane, plan, usage }: ServiceObservation): Unmet | undefined {
   const taken = nameFault(usage);
   if (taken || !isPlane(plane)) return taken ?? (plane as Unmet);
-  if (plane.closed)
+  if (plane.closed) {
     return notEligible('AllowedProjects', "an operator has emptied the plane's allowedProjects");
+  }
   const family = plan?.family;
   if (family && plane.phase === 'Active' && !plane.families.includes(family)) {
     return notEligible('Families', `${family} is not among the plane's families; annotate and grant it`);

@@ -24,6 +24,11 @@ function provenPart(
   return held?.recovered ? committed && { ...held, ...amountsOf(committed, committed.instances) } : held;
 }
 
+function nodeFault({ nodes: needed = 0 }: Admitted, ready: number): Refusals | undefined {
+  const detail = `each of its ${needed} instances needs a worker of its own, and the cluster has ${ready} Ready`;
+  return needed > ready ? { placed: notEligible('Capacity', detail) } : undefined;
+}
+
 /** The reservation that the ledger should hold under `key`, or why there is no room for it. */
 export function reserve(
   ledger: Ledger,
@@ -41,15 +46,8 @@ export function reserve(
   const refusals = { accepted: quotaFault(usage, plan), placed: nameFault(usage) };
   if (!reserved && (refusals.accepted ?? refusals.placed)) return refusals;
 
-  const { nodes } = entry.inventory;
-  if ((admitted.nodes ?? 0) > nodes) {
-    return {
-      placed: notEligible(
-        'Capacity',
-        `each of its ${instance.instances} instances needs a worker of its own, and the cluster has ${nodes} Ready`,
-      ),
-    };
-  }
+  const crowded = nodeFault(admitted, entry.inventory.nodes);
+  if (crowded) return crowded;
   const storageClass = instance.storageClass ?? entry.inventory.defaultStorageClass;
   if (!storageClass) {
     return {

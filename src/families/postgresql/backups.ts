@@ -6,7 +6,14 @@ import { timestamp } from '../../domain/conditions.js';
 import { plain } from '../../domain/text.js';
 import { retryingConflicts, type Kube } from '../../kube/client.js';
 import type { BackupAdapter, EngineBackup, Place } from '../adapter.js';
-import { archiveSections, isByBarman, methodFor, servesPlugin, usesPlugin } from './barman.js';
+import {
+  archiveSections,
+  isByBarman,
+  methodFor,
+  PREFERS_PLUGIN,
+  servesPlugin,
+  usesPlugin,
+} from './barman.js';
 import { clusterRef, sixFields } from './mapping.js';
 
 const SCHEDULE = 'scheduled';
@@ -75,7 +82,8 @@ export const backups: BackupAdapter = {
     retryingConflicts(async () => {
       const cluster = await kube.get(PostgresClusters, clusterRef(home));
       if (!cluster) return undefined;
-      const mayMove = method === 'Plugin' || !cluster.spec.backup?.barmanObjectStore;
+      const isNew = cluster.metadata.annotations?.[PREFERS_PLUGIN] && !cluster.spec.backup?.barmanObjectStore;
+      const mayMove = method === 'Plugin' || Boolean(isNew);
       const plugin = usesPlugin(cluster) || (mayMove && (await servesPlugin(kube, home.namespace)));
       const spec = await archiveSections(kube, home, archive, plugin && { beside: cluster.spec.plugins });
       await kube.patch(PostgresClusters, cluster, { spec });

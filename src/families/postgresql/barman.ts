@@ -8,6 +8,8 @@ import type { Home } from '../adapter.js';
 import { ObjectStores, type PostgresBackup, type PostgresCluster } from './kinds.js';
 
 export const PLUGIN = 'barman-cloud.cloudnative-pg.io';
+/** On a Cluster. Those of the first release lack it, and may be running with no archive yet. */
+export const PREFERS_PLUGIN = 'tenure/prefers-plugin';
 const BUILT_IN = 'barmanObjectStore';
 const SERVER_NAME = 'postgresql';
 const ORIGIN = 'tenure-origin';

@@ -7,7 +7,7 @@ import { bytes } from '../../domain/service/capacity.js';
 import { retryingConflicts, type Kube } from '../../kube/client.js';
 import type { EngineObservation, FamilyAdapter, Place } from '../adapter.js';
 import { backups } from './backups.js';
-import { archiveSections, recoverySections, S3_ENV, servesPlugin } from './barman.js';
+import { archiveSections, PREFERS_PLUGIN, recoverySections, S3_ENV, servesPlugin } from './barman.js';
 import { credential, endpoints, rotate } from './credentials.js';
 import { imageOf } from './images.js';
 import { ObjectStores, PostgresClusters, PostgresSchedules, type PostgresCluster } from './kinds.js';
@@ -47,7 +47,10 @@ function judge({ spec, status = {} }: PostgresCluster): EngineObservation {
   if (TERMINAL_PHASES.test(phase)) return { state: 'Failed', message };
   const ready = findCondition(conditions, 'Ready', 'True') && readyInstances === spec.instances;
   const archiving = findCondition(conditions, 'ContinuousArchiving', 'False');
-  return { state: ready ? 'Ready' : 'NotReady', message, archiveFault: archiving && explain(archiving) };
+  const archiveFault = phase.includes('unknown plugin')
+    ? 'the Barman Cloud plugin is not running'
+    : archiving && explain(archiving);
+  return { state: ready ? 'Ready' : 'NotReady', message, archiveFault };
 }
 
 /** On a full disk the operator stops before it resizes them (its issue 9301). */
@@ -101,7 +104,7 @@ export const postgresql: FamilyAdapter = {
           ? await recoverySections(kube, home, first.origin)
           : { bootstrap: { initdb: { database, owner } } };
         await kube.create(PostgresClusters, {
-          metadata: { ...ref, labels },
+          metadata: { ...ref, labels, annotations: { [PREFERS_PLUGIN]: 'true' } },
           spec: { ...firstSpecOf(instance), ...start },
         });
       }

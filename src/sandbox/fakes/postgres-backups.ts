@@ -31,8 +31,9 @@ async function take(kube: Kube, engine: Engine, backup: PostgresBackup): Promise
     if (mode) throw new Error('the fake was told to fail');
     if (!cluster || !store) throw new Error('the Cluster has no object store with a key');
     const { method } = methodFor(cluster);
-    if ((backup.spec.method ?? 'barmanObjectStore') !== method)
+    if ((backup.spec.method ?? 'barmanObjectStore') !== method) {
       throw new Error(`the Cluster's method is ${method}`);
+    }
     await engine.backUp(cluster, store, id);
   }
   const ending = await attempt().then(

@@ -93,8 +93,9 @@ export async function fakePostgresOperator(context: FakeContext, engine: Engine)
   // The owner's password, and the bucket's key.
   const secrets = [USER_LABEL, SERVICES_LABEL.instance].map((labelSelector) =>
     control(context, { kind: Secrets, selection: { labelSelector } }, async (secret, { namespace }) => {
-      for (const { metadata } of secret ? await kube.list(PostgresClusters, { namespace }) : [])
+      for (const { metadata } of secret ? await kube.list(PostgresClusters, { namespace }) : []) {
         await reconcile(metadata);
+      }
     }),
   );
   await Promise.all([

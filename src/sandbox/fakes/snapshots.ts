@@ -50,8 +50,10 @@ async function answer(context: FakeContext, stores: Stores, request: ConfigMap):
   const { kube } = context;
   const { metadata, data } = request;
   if (metadata.deletionTimestamp || requestState(data?.[REQUEST.key]).state !== 'Running') return;
-  if (!metadata.finalizers)
-    return void (await kube.patch(ConfigMaps, request, { metadata: { finalizers: [FINALIZER] } }));
+  if (!metadata.finalizers) {
+    await kube.patch(ConfigMaps, request, { metadata: { finalizers: [FINALIZER] } });
+    return;
+  }
   if (await isManual(context, metadata, 'snapshots')) return;
   const store = stores.running(metadata.namespace ?? '');
   if (!store) throw new Error('its control plane does not run');
@@ -77,8 +79,9 @@ async function answer(context: FakeContext, stores: Stores, request: ConfigMap):
 async function restore(context: FakeContext, stores: Stores, pod: Pod): Promise<void> {
   const { kube } = context;
   const { metadata, status: { phase = 'Pending' } = {} } = pod;
-  if (metadata.deletionTimestamp || phase !== 'Pending' || (await isManual(context, metadata, 'restores')))
+  if (metadata.deletionTimestamp || phase !== 'Pending' || (await isManual(context, metadata, 'restores'))) {
     return;
+  }
   if (stores.running(metadata.namespace ?? '')) throw new Error('the control plane has its volume');
   const { bucket, key } = objectAt(atob(await secretValue(context, metadata, OPTIONS_VARIABLE)));
   const failing = (step: string) => (error: unknown) =>
@@ -98,10 +101,11 @@ async function restore(context: FakeContext, stores: Stores, pod: Pod): Promise<
   ];
   await retryingConflicts(async () => {
     const latest = await kube.get(Pods, metadata);
-    if (latest)
+    if (latest) {
       await kube.patch(Pods, latest, {
         status: { phase: message ? 'Failed' : 'Succeeded', containerStatuses },
       });
+    }
   });
 }
 

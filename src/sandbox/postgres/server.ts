@@ -90,8 +90,9 @@ export class PostgresServer {
   }
 
   async setPassword({ owner, password }: Login): Promise<void> {
-    if (password !== this.#password)
+    if (password !== this.#password) {
       await this.#sql(`alter role ${identifier(owner)} password ${literal(password)}`);
+    }
     this.#password = password;
   }
 

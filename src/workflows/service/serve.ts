@@ -92,13 +92,15 @@ async function takeFirstBackup(
 ): Promise<Result> {
   const { first, archive } = backups ?? {};
   if (!first || first.state === 'Completed' || !archive || 'fault' in archive) return undefined;
-  if (first.state !== 'Running' && (phase !== 'Ready' || !reported?.archive || reported.fault))
+  if (first.state !== 'Running' && (phase !== 'Ready' || !reported?.archive || reported.fault)) {
     return undefined;
-  if (first.state === 'Failed')
+  }
+  if (first.state === 'Failed') {
     return {
       at: Math.max(first.retryAt, Date.now() + RECHECK.firstMs),
       summary: 'Try the first backup again',
     };
+  }
   const name = first.state === 'Running' ? first.name : `${FIRST_BACKUP_PREFIX}${Date.now()}`;
   const progress = await remote('Order the first backup, and record how far it is').takeBackup(
     serviceUID,
@@ -144,7 +146,8 @@ export async function serve(
   const configuring =
     findCondition(placedStatus(observed, placement, state).conditions, 'BackupReady')?.reason ===
     'Configuring';
-  if (state.phase === 'Provisioning' || configuring)
+  if (state.phase === 'Provisioning' || configuring) {
     return run.loop.backOff(`Revision ${revision}`, RECHECK, 'Check the instance again');
+  }
   return takeFirstBackup(run, placement, state);
 }

@@ -39,8 +39,9 @@ async function reconcile(
   snapshot: Snapshot,
 ): Promise<Result> {
   // Until no restore uses it and the store has deleted its data, retrying after 1 second and up to 5 minutes.
-  if (snapshot.isDeleted)
+  if (snapshot.isDeleted) {
     return advance(run, snapshot, withStore('Delete its data', BULK).collectSnapshot, RETRY);
+  }
   if (!snapshot.hasFinalizer) await quick('Finalizer').holdSnapshot({ ...run.ref, uid: snapshot.uid });
   switch (snapshot.status.phase) {
     // Until the control plane runs, for at most 10 minutes.
@@ -55,8 +56,9 @@ async function reconcile(
     case 'Completed':
     case 'Skipped':
     case 'Failed':
-      if (snapshot.isDue)
+      if (snapshot.isDue) {
         return advance(run, snapshot, quick('Its retention has ended').expireSnapshot, RETRY);
+      }
       if (snapshot.isEdited) await advance(run, snapshot, quick('Apply its retention').retainSnapshot);
       return REQUEUE_NOW;
   }

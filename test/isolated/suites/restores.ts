@@ -13,6 +13,7 @@ import {
   syncVolume,
   writeNote,
 } from '../../support/snapshot-stack.js';
+import { slowTest } from '../../support/tiers.js';
 import { inside, namespaceOf, until } from '../../support/world.js';
 
 /** A tenant whose snapshot of the same name says `old`, and which now says `new`. */
@@ -146,32 +147,38 @@ export function restores(rig: Rig) {
     expect(await world.get(ResourceQuotas, quota)).toBeDefined();
   });
 
-  test('a pod that cannot fetch the archive has written nothing, so the tenant starts again without the store', async () => {
-    await untilItsPod('unfetched');
-    await failPod('unfetched', 'starting\nerror failed to get snapshot: connection refused');
-    await operators(rig).restoreReaches(
-      'unfetched',
-      'Failed',
-      /connection refused. No object of the cluster was changed/,
-    );
-    await expectWhole(rig, 'unfetched', 'new');
-    expect((await new Shell(rig.world).json('status')).attention).toContainEqual(
-      expect.objectContaining({ subject: 'restore/tenure-system/unfetched', concern: 'Broken' }),
-    );
-  });
+  slowTest(
+    'a pod that cannot fetch the archive has written nothing, so the tenant starts again without the store',
+    async () => {
+      await untilItsPod('unfetched');
+      await failPod('unfetched', 'starting\nerror failed to get snapshot: connection refused');
+      await operators(rig).restoreReaches(
+        'unfetched',
+        'Failed',
+        /connection refused. No object of the cluster was changed/,
+      );
+      await expectWhole(rig, 'unfetched', 'new');
+      expect((await new Shell(rig.world).json('status')).attention).toContainEqual(
+        expect.objectContaining({ subject: 'restore/tenure-system/unfetched', concern: 'Broken' }),
+      );
+    },
+  );
 
-  test('a restore that is deleted while it writes is finished first, unless its finalizer is removed', async () => {
-    const { world } = rig;
-    const own = operators(rig);
-    await untilItsPod('given-up');
-    await world.remove(TenantRestores, own.ref('given-up'));
-    await own.restoreReaches('given-up', 'Restoring');
-    await world.edit(TenantRestores, own.ref('given-up'), ({ metadata }) => (metadata.finalizers = []));
-    await until(
-      'its release',
-      () => world.tenant('given-up'),
-      ({ status }) => !status.restore,
-    );
-    await expectWhole(rig, 'given-up', 'new');
-  });
+  slowTest(
+    'a restore that is deleted while it writes is finished first, unless its finalizer is removed',
+    async () => {
+      const { world } = rig;
+      const own = operators(rig);
+      await untilItsPod('given-up');
+      await world.remove(TenantRestores, own.ref('given-up'));
+      await own.restoreReaches('given-up', 'Restoring');
+      await world.edit(TenantRestores, own.ref('given-up'), ({ metadata }) => (metadata.finalizers = []));
+      await until(
+        'its release',
+        () => world.tenant('given-up'),
+        ({ status }) => !status.restore,
+      );
+      await expectWhole(rig, 'given-up', 'new');
+    },
+  );
 }

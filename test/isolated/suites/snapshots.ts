@@ -81,7 +81,7 @@ export function snapshots(rig: Rig) {
     expect(await noteIn(rig, 'final')).toBe('last words');
   });
 
-  test('Retain keeps the namespace and the running cluster for a new Tenant to adopt', async () => {
+  slowTest('Retain keeps the namespace and the running cluster for a new Tenant to adopt', async () => {
     const { world } = rig;
     await world.provision('retained', { deletionPolicy: 'Retain' });
     const before = await world.incarnation('retained');
@@ -157,7 +157,7 @@ export function snapshots(rig: Rig) {
     expect(await (await storeOf(rig, { status })).present()).toEqual([true, true, true]);
   });
 
-  test('the manifest in the store brings back a snapshot whose resource was lost', async () => {
+  slowTest('the manifest in the store brings back a snapshot whose resource was lost', async () => {
     const { world } = rig;
     const own = operators(rig);
     await world.provision('lost');
@@ -183,32 +183,35 @@ export function snapshots(rig: Rig) {
     );
   });
 
-  test("a tenant that could get at the store's key gets no snapshot, and cannot forge a request", async () => {
-    const { world } = rig;
-    const own = operators(rig);
-    await world.provision('loose', withEnv('outside the policy'));
-    await own.take('loose', { tenantName: 'loose' }, 'Failed', /could expose the store's key/);
-    const labels = { 'vcluster.loft.sh/managed-by': 'loose', 'vcluster.loft.sh/snapshot-request': '' };
-    const forge = () =>
-      world.kube.dryRun().create(ConfigMaps, { metadata: { ...inside('loose', 'forged'), labels } });
-    expect(await refusalOf(forge)).toMatch(/create a TenantSnapshot/);
+  slowTest(
+    "a tenant that could get at the store's key gets no snapshot, and cannot forge a request",
+    async () => {
+      const { world } = rig;
+      const own = operators(rig);
+      await world.provision('loose', withEnv('outside the policy'));
+      await own.take('loose', { tenantName: 'loose' }, 'Failed', /could expose the store's key/);
+      const labels = { 'vcluster.loft.sh/managed-by': 'loose', 'vcluster.loft.sh/snapshot-request': '' };
+      const forge = () =>
+        world.kube.dryRun().create(ConfigMaps, { metadata: { ...inside('loose', 'forged'), labels } });
+      expect(await refusalOf(forge)).toMatch(/create a TenantSnapshot/);
 
-    await world.edit(
-      Tenants,
-      { name: 'loose' },
-      (it) => (it.metadata.annotations = { 'tenure/overrides-exempt': 'true' }),
-    );
-    await holdRequests(rig, 'loose', true);
-    await own.take('unanswered', { tenantName: 'loose' }, 'Running');
-    await until(
-      'the finalizer of vCluster',
-      () => requestsOf('loose'),
-      (all) => all[1]?.metadata.finalizers,
-    );
-    await world.destroy('loose');
-    await own.reaches(TenantSnapshots, 'unanswered', 'Failed', /deleted meanwhile/);
-    await untilEqual('its request', () => requestsOf('loose'), []);
-  });
+      await world.edit(
+        Tenants,
+        { name: 'loose' },
+        (it) => (it.metadata.annotations = { 'tenure/overrides-exempt': 'true' }),
+      );
+      await holdRequests(rig, 'loose', true);
+      await own.take('unanswered', { tenantName: 'loose' }, 'Running');
+      await until(
+        'the finalizer of vCluster',
+        () => requestsOf('loose'),
+        (all) => all[1]?.metadata.finalizers,
+      );
+      await world.destroy('loose');
+      await own.reaches(TenantSnapshots, 'unanswered', 'Failed', /deleted meanwhile/);
+      await untilEqual('its request', () => requestsOf('loose'), []);
+    },
+  );
 
   test('doctor writes to the store, and names what puts its key at risk', async () => {
     expect(checkOf(await new Shell(rig.world).json('doctor'), 'Snapshot store')).toMatchObject({

@@ -40,8 +40,9 @@ export function storeFaults(rig: Rig) {
     const { world, stack } = rig;
     const { accessKeyId = '', secretAccessKey = '' } = (await stack.s3?.snapshotKey()) ?? {};
     const sources: unknown[] = [await world.workerLog()];
-    for (const kind of [Events, TenantSnapshots, TenantRestores])
+    for (const kind of [Events, TenantSnapshots, TenantRestores]) {
       sources.push(await world.kube.list<any>(kind));
+    }
     for await (const { workflowId, runId } of world.temporal.workflow.list()) {
       sources.push(await world.temporal.workflow.getHandle(workflowId, runId).fetchHistory());
     }

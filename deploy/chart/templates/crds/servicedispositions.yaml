@@ -266,6 +266,11 @@ spec:
                       type: string
                       maxLength: 255
                       description: The Project's bucket.
+                    claim:
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                      description: The claim that provides it, unless that is db-backups.
                     path:
                       type: string
                       minLength: 1
