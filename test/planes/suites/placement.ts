@@ -29,7 +29,7 @@ export function placement(hub: Hub) {
     const resources = { cpu: '1', memory: '2Gi' };
     expect((await orders.engine()).spec).toMatchObject({
       instances: 1,
-      imageName: expect.stringMatching(/postgresql:17$/),
+      imageName: expect.stringMatching(/postgresql:17\.10-/),
       resources: { requests: resources, limits: resources },
       storage: { size: '10Gi', storageClass: 'standard' },
       bootstrap: { initdb: { database: 'orders', owner: 'orders' } },
@@ -89,7 +89,7 @@ export function placement(hub: Hub) {
     await until(
       'the image to be put back',
       () => orders.engine(),
-      ({ spec }) => spec.imageName.endsWith(':17'),
+      ({ spec }) => spec.imageName.includes(':17.10-'),
     );
     await engine(({ status }) => (status.readyInstances = 1), 'status');
     await orders.shows('Ready', /^Degraded EngineDegraded: 1 of 2/);
