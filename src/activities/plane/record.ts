@@ -2,7 +2,7 @@
 import { Planes } from '../../api/services/kinds.js';
 import { PLANE_FINALIZER, SERVICES_NAME } from '../../api/services/names.js';
 import type { Plane, PlaneSpec, SourceRef } from '../../api/services/plane.js';
-import { stamp, timestamp } from '../../domain/conditions.js';
+import { isProgress, stamp, timestamp } from '../../domain/conditions.js';
 import { sameJson } from '../../domain/json.js';
 import type { Action } from '../../domain/plane/actions.js';
 import { endsByDeadline } from '../../domain/plane/deadlines.js';
@@ -60,7 +60,7 @@ export async function writeStatus(
   report: PlaneReport,
 ): Promise<Plane> {
   const conditions = stamp(
-    [...(report.conditions ?? []), ...planeProgress(report)],
+    [...(report.conditions ?? []).filter(({ type }) => !isProgress(type)), ...planeProgress(report)],
     plane.status?.conditions,
     registrar.kube.now(),
   );

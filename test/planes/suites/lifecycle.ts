@@ -126,5 +126,10 @@ export function lifecycle(hub: Hub) {
       servedGeneration: 1,
       remoteRelease: { state: 'Released' },
     });
+
+    // A lost plane is Stalled, and its release is recorded beside that condition.
+    await site.setSpec({ declareLost: 'it burnt down' });
+    await site.reaches('PlaneLost');
+    await site.release('Released');
   });
 }

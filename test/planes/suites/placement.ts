@@ -161,7 +161,7 @@ export function placement(hub: Hub) {
     await until(
       'its plane',
       () => hub.world.get(Planes, plane),
-      (it) => it?.status,
+      (it) => it?.status?.registration,
     );
     await hub.world.edit(Planes, plane, ({ status }) => (status.registration.phase = 'Suspended'), 'status');
     const anywhere = await service('refusals', 'anywhere', { placement: null });
