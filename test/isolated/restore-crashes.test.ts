@@ -1,7 +1,7 @@
 /** @module-tag slow */
 import { expect, test } from 'vitest';
 import { TenantRestores } from '../../src/api/kinds.js';
-import { isWrite, loseAnswer } from '../support/proxy.js';
+import { isWrite, loseAnswer, type Call } from '../support/proxy.js';
 import { operators, snapshotStack } from '../support/snapshot-stack.js';
 import { until } from '../support/world.js';
 import { changedSinceSnapshot, expectWhole } from './suites/restores.js';
@@ -15,8 +15,10 @@ test('a worker that is killed after each write of a restore, and loses its histo
   await own.restore('killed', { snapshotName: 'killed' }, 'AwaitingConfirmation');
 
   let kills = 0;
-  let secrets = 0;
-  const isNewSecret = ({ method, url }) => method === 'POST' && url.includes('/secrets');
+  const seen = new Set<string>();
+  // A step repeats its writes until its status is written, so a kill after each repetition would let none end.
+  const isFresh = ({ method, url }: Call) =>
+    url.includes('/status') || seen.size < seen.add(method + url).size;
   let recovery: Promise<unknown> | undefined;
   async function crash() {
     kills += 1;
@@ -34,8 +36,7 @@ test('a worker that is killed after each write of a restore, and loses its histo
     rig.stack.worker.launch({ KUBECONFIG: rig.proxy.kubeconfig });
   }
   const stop = rig.proxy.intercept(
-    // A kill between each Secret and its pod would let no pod run at all.
-    (call) => isWrite(call) && !/events|leases/.test(call.url) && (!isNewSecret(call) || ++secrets === 1),
+    (call) => isWrite(call) && !/events|leases/.test(call.url) && isFresh(call),
     loseAnswer(() => void (recovery ??= crash())),
   );
   await own.confirm('killed');

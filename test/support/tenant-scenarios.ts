@@ -1,4 +1,4 @@
-import { ConfigMaps, ResourceQuotas, Tenants } from '../../src/api/kinds.js';
+import { ConfigMaps, ListenerSets, ResourceQuotas, Tenants } from '../../src/api/kinds.js';
 import type { Proxy } from './proxy.js';
 import { forceContinueAsNew } from './continue-as-new.js';
 import { createPod, nightAround } from './sleep.js';
@@ -103,6 +103,23 @@ export const stricterScenarios = (world: World): Record<string, (name: string) =
     await world.reaches(name, 'Ready');
   },
   async switched(name) {
+    const ref = { namespace: 'gateway-system', name: `t-${name}` };
+    await until('its ListenerSet', () => world.get(ListenerSets, ref));
+    // As the Gateway's controller would.
+    await world.edit(
+      ListenerSets,
+      ref,
+      (it) => {
+        const since = {
+          observedGeneration: it.metadata.generation,
+          lastTransitionTime: it.metadata.creationTimestamp,
+        };
+        it.status = {
+          conditions: [{ type: 'Accepted', status: 'True', reason: 'Accepted', message: '', ...since }],
+        };
+      },
+      'status',
+    );
     await until(
       'its listener to be replaced',
       () => world.tenant(name),
