@@ -20,7 +20,7 @@ const logs = (pattern: RegExp) =>
 
 test.for([
   'create tenantclasses.tenure.dev',
-  'create pods',
+  'create pods --subresource=exec',
   'create serviceaccounts --subresource=token',
   'patch customresourcedefinitions',
   'create leases -n kube-system',

@@ -117,35 +117,38 @@ export function restores(rig: Rig) {
     return restorePodOf(rig, name);
   }
 
-  test('repairs, sleep and the deletion of its snapshot wait for a restore, and one that fails halfway goes back', async () => {
-    const { world } = rig;
-    const own = operators(rig);
-    const pod = await untilItsPod('halfway', { resources: { cpu: 4 } });
-    const quota = inside('halfway', 'halfway-quota');
-    expect(await podNames(world, 'halfway')).toEqual([pod.metadata.name]);
-    expect(JSON.stringify(pod)).not.toMatch(/"value":"ey|tenure-snapshot-writer/);
-    await world.remove(ResourceQuotas, quota);
-    await world.remove(TenantSnapshots, own.ref('halfway'));
-    await world.change('halfway', { sleep: true });
-    const { status } = await world.reaches(
-      'halfway',
-      'Provisioning',
-      /stopped for restore tenure-system\/halfway/,
-    );
-    await own.reaches(TenantSnapshots, 'halfway', 'Completed', /restore halfway is using it/);
-    expect([status.sleep, await world.get(ResourceQuotas, quota)]).toEqual([undefined, undefined]);
-    expect((await new Shell(world).json('why', 'tenant/halfway')).waitingFor).toMatch(/end of restore/);
+  slowTest(
+    'repairs, sleep and the deletion of its snapshot wait for a restore, and one that fails halfway goes back',
+    async () => {
+      const { world } = rig;
+      const own = operators(rig);
+      const pod = await untilItsPod('halfway', { resources: { cpu: 4 } });
+      const quota = inside('halfway', 'halfway-quota');
+      expect(await podNames(world, 'halfway')).toEqual([pod.metadata.name]);
+      expect(JSON.stringify(pod)).not.toMatch(/"value":"ey|tenure-snapshot-writer/);
+      await world.remove(ResourceQuotas, quota);
+      await world.remove(TenantSnapshots, own.ref('halfway'));
+      await world.change('halfway', { sleep: true });
+      const { status } = await world.reaches(
+        'halfway',
+        'Provisioning',
+        /stopped for restore tenure-system\/halfway/,
+      );
+      await own.reaches(TenantSnapshots, 'halfway', 'Completed', /restore halfway is using it/);
+      expect([status.sleep, await world.get(ResourceQuotas, quota)]).toEqual([undefined, undefined]);
+      expect((await new Shell(world).json('why', 'tenant/halfway')).waitingFor).toMatch(/end of restore/);
 
-    await writeNote(rig, 'halfway', 'half of it');
-    await holdRestorePods(rig, 'halfway', false);
-    await world.remove(Pods, pod.metadata);
-    await own.restoreReaches('halfway', 'Failed', /was deleted. The cluster has been put back/);
-    await world.reaches('halfway', 'Sleeping');
-    await world.change('halfway', { sleep: false });
-    await expectWhole(rig, 'halfway', 'new');
-    await own.gone('halfway');
-    expect(await world.get(ResourceQuotas, quota)).toBeDefined();
-  });
+      await writeNote(rig, 'halfway', 'half of it');
+      await holdRestorePods(rig, 'halfway', false);
+      await world.remove(Pods, pod.metadata);
+      await own.restoreReaches('halfway', 'Failed', /was deleted. The cluster has been put back/);
+      await world.reaches('halfway', 'Sleeping');
+      await world.change('halfway', { sleep: false });
+      await expectWhole(rig, 'halfway', 'new');
+      await own.gone('halfway');
+      expect(await world.get(ResourceQuotas, quota)).toBeDefined();
+    },
+  );
 
   slowTest(
     'a pod that cannot fetch the archive has written nothing, so the tenant starts again without the store',

@@ -59,7 +59,7 @@ export function snapshots(rig: Rig) {
     await world.fails('awake', 'InvalidSpec', /more often than once an hour/);
   });
 
-  test('a deleted tenant is woken for its final snapshot, and comes back from it', async () => {
+  slowTest('a deleted tenant is woken for its final snapshot, and comes back from it', async () => {
     const { world } = rig;
     await world.provision('final', {
       deletionPolicy: 'SnapshotAndDelete',
@@ -93,69 +93,80 @@ export function snapshots(rig: Rig) {
     expect(await world.incarnation('retained')).toEqual(before);
   });
 
-  test('Kubernetes gets another minor version only after a snapshot, and a patch version without one', async () => {
-    const { world } = rig;
-    const own = operators(rig);
-    const upgrade = (kubernetesVersion: string) =>
-      world.change('upgraded', { vcluster: { kubernetesVersion } });
-    await world.provision('upgraded', { vcluster: { kubernetesVersion: '1.33.1' } });
-    await upgrade('1.33.2');
-    await world.reaches('upgraded', 'Ready');
-    await upgrade('1.34.1');
-    expect((await world.reaches('upgraded', 'Ready')).status.kubernetesVersion).toBe('1.34.1');
-    const taken = (await own.list()).filter(({ spec }) => spec.tenantName === 'upgraded');
-    expect(taken.map(({ status }) => [status.phase, status.kubernetesVersion])).toEqual([
-      ['Completed', '1.33.2'],
-    ]);
-  });
+  slowTest(
+    'Kubernetes gets another minor version only after a snapshot, and a patch version without one',
+    async () => {
+      const { world } = rig;
+      const own = operators(rig);
+      const upgrade = (kubernetesVersion: string) =>
+        world.change('upgraded', { vcluster: { kubernetesVersion } });
+      await world.provision('upgraded', { vcluster: { kubernetesVersion: '1.33.1' } });
+      await upgrade('1.33.2');
+      await world.reaches('upgraded', 'Ready');
+      await upgrade('1.34.1');
+      expect((await world.reaches('upgraded', 'Ready')).status.kubernetesVersion).toBe('1.34.1');
+      const taken = (await own.list()).filter(({ spec }) => spec.tenantName === 'upgraded');
+      expect(taken.map(({ status }) => [status.phase, status.kubernetesVersion])).toEqual([
+        ['Completed', '1.33.2'],
+      ]);
+    },
+  );
 
-  test("a team takes and clones its own snapshots, and can neither read, adopt nor restore another's", async () => {
-    const { world } = rig;
-    await makeClass(world, 'teams');
-    for (const name of ['red', 'blue']) await makeTeam(world, name);
-    const [ann, bob] = [await person(world, 'red', 'ann'), await person(world, 'blue', 'bob')];
-    const [red, blue] = [new Snapshots(ann.world, 'red'), new Snapshots(bob.world, 'blue')];
-    const claim = new Claim(ann.world, 'red', 'dev');
-    await claim.provision({ className: 'teams' });
-    await writeNote(rig, claim.tenantName, 'red only');
-    expect((await ann.shell.tenure('tenant', 'snapshot', 'dev')).all).toMatch(
-      /has completed.*nor the data of its volumes/,
-    );
-    const [{ metadata, status }] = await red.list();
+  slowTest(
+    "a team takes and clones its own snapshots, and can neither read, adopt nor restore another's",
+    async () => {
+      const { world } = rig;
+      await makeClass(world, 'teams');
+      for (const name of ['red', 'blue']) await makeTeam(world, name);
+      const [ann, bob] = [await person(world, 'red', 'ann'), await person(world, 'blue', 'bob')];
+      const [red, blue] = [new Snapshots(ann.world, 'red'), new Snapshots(bob.world, 'blue')];
+      const claim = new Claim(ann.world, 'red', 'dev');
+      await claim.provision({ className: 'teams' });
+      await writeNote(rig, claim.tenantName, 'red only');
+      expect((await ann.shell.tenure('tenant', 'snapshot', 'dev')).all).toMatch(
+        /has completed.*nor the data of its volumes/,
+      );
+      const [{ metadata, status }] = await red.list();
 
-    await expect(bob.world.get(TenantSnapshots, metadata)).rejects.toThrow(/forbidden/);
-    await blue.take(
-      'by-tenant',
-      { tenantName: claim.tenantName },
-      'Failed',
-      /only in namespace tenure-system/,
-    );
-    await blue.take('by-claim', { claimName: 'dev' }, 'Failed', /claim dev has no virtual cluster/);
-    await blue.restore('by-name', { snapshotName: metadata.name, into: 'loot' }, 'Failed', /no snapshot/);
-    const annotations = { 'tenure.dev/archive': status.archive.url };
-    await bob.world.make(TenantSnapshots, {
-      metadata: { ...blue.ref('by-url'), annotations },
-      spec: { claimName: 'dev' },
-    });
-    await blue.reaches(TenantSnapshots, 'by-url', 'Failed', /no snapshot of this namespace/);
-    await bob.world.remove(TenantSnapshots, blue.ref('by-url'));
-    await blue.gone('by-url');
+      await expect(bob.world.get(TenantSnapshots, metadata)).rejects.toThrow(/forbidden/);
+      await blue.take(
+        'by-tenant',
+        { tenantName: claim.tenantName },
+        'Failed',
+        /only in namespace tenure-system/,
+      );
+      await blue.take('by-claim', { claimName: 'dev' }, 'Failed', /claim dev has no virtual cluster/);
+      await blue.restore('by-name', { snapshotName: metadata.name, into: 'loot' }, 'Failed', /no snapshot/);
+      const annotations = { 'tenure.dev/archive': status.archive.url };
+      await bob.world.make(TenantSnapshots, {
+        metadata: { ...blue.ref('by-url'), annotations },
+        spec: { claimName: 'dev' },
+      });
+      await blue.reaches(TenantSnapshots, 'by-url', 'Failed', /no snapshot of this namespace/);
+      await bob.world.remove(TenantSnapshots, blue.ref('by-url'));
+      await blue.gone('by-url');
 
-    expect((await ann.shell.tenure('tenant', 'restore', 'dev', '--into', 'copy')).exitCode).toBe(0);
-    expect(await noteIn(rig, new Claim(world, 'red', 'copy').tenantName)).toBe('red only');
-    await red.restore('again', { snapshotName: metadata.name, into: 'copy' }, 'Failed', /claim copy exists/);
+      expect((await ann.shell.tenure('tenant', 'restore', 'dev', '--into', 'copy')).exitCode).toBe(0);
+      expect(await noteIn(rig, new Claim(world, 'red', 'copy').tenantName)).toBe('red only');
+      await red.restore(
+        'again',
+        { snapshotName: metadata.name, into: 'copy' },
+        'Failed',
+        /claim copy exists/,
+      );
 
-    // The deletion of the namespace takes none of its data before its time.
-    await world.remove(Namespaces, { name: 'red' });
-    await until(
-      'the snapshot in the namespace of Tenure',
-      () => operators(rig).list(),
-      (all) =>
-        all.some((it) => it.status.archive?.url === status.archive.url && it.status.phase === 'Completed'),
-    );
-    await new Snapshots(world, 'red').gone(metadata.name);
-    expect(await (await storeOf(rig, { status })).present()).toEqual([true, true, true]);
-  });
+      // The deletion of the namespace takes none of its data before its time.
+      await world.remove(Namespaces, { name: 'red' });
+      await until(
+        'the snapshot in the namespace of Tenure',
+        () => operators(rig).list(),
+        (all) =>
+          all.some((it) => it.status.archive?.url === status.archive.url && it.status.phase === 'Completed'),
+      );
+      await new Snapshots(world, 'red').gone(metadata.name);
+      expect(await (await storeOf(rig, { status })).present()).toEqual([true, true, true]);
+    },
+  );
 
   slowTest('the manifest in the store brings back a snapshot whose resource was lost', async () => {
     const { world } = rig;
