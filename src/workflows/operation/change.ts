@@ -24,8 +24,9 @@ async function followRollout(
   { status }: ObservedService,
   what: string,
 ): Promise<OperationState> {
-  if (await remote('See whether the servers have the change').hasRolledOut(serviceUid))
+  if (await remote('See whether the servers have the change').hasRolledOut(serviceUid)) {
     return succeeded('Changed', `it runs with ${what}`);
+  }
   const ready = findCondition(status.conditions, 'Ready');
   return ready?.reason === 'EngineFailed'
     ? failed(ready.reason, ready.message)
@@ -48,8 +49,9 @@ export async function change(
 
   const what = describeChange(wanted);
   const { instance, expansion: request } = placement.deployment;
-  if (hasChange(instance, wanted))
+  if (hasChange(instance, wanted)) {
     return report(run, observed, await followRollout(placement.serviceUID, subject.service, what));
+  }
 
   if (findCondition(status.conditions, 'Succeeded')?.reason === ROLLING_OUT) {
     return report(run, observed, failed('Superseded', 'a later edit of the service has replaced the change'));

@@ -26,8 +26,9 @@ const ROTATED = succeeded(
 
 export async function rotate(run: OperationRun, observed: OperationObservation): Promise<Result> {
   const { status, serviceUID, subject, effect } = observed;
-  if (!patched('rotation'))
+  if (!patched('rotation')) {
     return report(run, observed, rejected('UnsupportedOperation', 'it was asked for before an upgrade'));
+  }
   const begun = status.phase === 'Running';
   const fault = begun ? undefined : startFault(observed, 'RotateCredentials');
   if (fault) return report(run, observed, fault);

@@ -3,38 +3,42 @@ import { Events, Secrets, TenantRestores, TenantSnapshots } from '../../../src/a
 import { checkOf, Shell } from '../../support/command.js';
 import type { Rig } from '../../support/isolated.js';
 import { operators } from '../../support/snapshot-stack.js';
+import { slowTest } from '../../support/tiers.js';
 import { textIn } from '../../support/world.js';
 
 export function storeFaults(rig: Rig) {
-  test('a wrong key and an unreachable store fail a snapshot in words, and SnapshotAndDelete then destroys nothing', async () => {
-    const { world, stack } = rig;
-    const [own, shell] = [operators(rig), new Shell(world)];
-    await world.provision('outage', { deletionPolicy: 'SnapshotAndDelete' });
-    const before = await world.incarnation('outage');
-    const { data } = await world.get(Secrets, own.ref('snapshot-store'));
-    const setKey = (key: string) =>
-      world.edit(Secrets, own.ref('snapshot-store'), (it) => (it.data.AWS_SECRET_ACCESS_KEY = key));
-    await setKey(btoa('wrong'));
-    await own.take('wrong-key', { tenantName: 'outage' }, 'Failed', /answers SignatureDoesNotMatch/);
-    await setKey(data.AWS_SECRET_ACCESS_KEY);
+  slowTest(
+    'a wrong key and an unreachable store fail a snapshot in words, and SnapshotAndDelete then destroys nothing',
+    async () => {
+      const { world, stack } = rig;
+      const [own, shell] = [operators(rig), new Shell(world)];
+      await world.provision('outage', { deletionPolicy: 'SnapshotAndDelete' });
+      const before = await world.incarnation('outage');
+      const { data } = await world.get(Secrets, own.ref('snapshot-store'));
+      const setKey = (key: string) =>
+        world.edit(Secrets, own.ref('snapshot-store'), (it) => (it.data.AWS_SECRET_ACCESS_KEY = key));
+      await setKey(btoa('wrong'));
+      await own.take('wrong-key', { tenantName: 'outage' }, 'Failed', /answers SignatureDoesNotMatch/);
+      await setKey(data.AWS_SECRET_ACCESS_KEY);
 
-    await stack.s3?.daemon?.stop(0);
-    await world.delete('outage');
-    await world.reaches(
-      'outage',
-      'Deleting',
-      /final snapshot .*: the store at .* cannot be reached.*It is Ready/,
-    );
-    expect(await world.incarnation('outage')).toEqual(before);
-    expect(checkOf(await shell.json('doctor'), 'Snapshot store').state).toBe('failed');
-    expect((await shell.json('why', 'tenant/outage')).remedies.at(-1).command).toMatch(
-      /deletionPolicy":"Delete/,
-    );
+      await stack.s3?.daemon?.stop(0);
+      await world.delete('outage');
+      await world.reaches(
+        'outage',
+        'Deleting',
+        /final snapshot .*: the store at .* cannot be reached.*It is Ready/,
+      );
+      expect(await world.incarnation('outage')).toEqual(before);
+      expect(checkOf(await shell.json('doctor'), 'Snapshot store').state).toBe('failed');
+      expect((await shell.json('why', 'tenant/outage')).remedies.at(-1).command).toMatch(
+        /deletionPolicy":"Delete/,
+      );
 
-    await stack.s3?.daemon?.start();
-    await world.gone('outage');
-    await own.automatic('Final', 'outage');
-  });
+      await stack.s3?.daemon?.start();
+      await world.gone('outage');
+      await own.automatic('Final', 'outage');
+    },
+  );
 
   test("the store's key is in no history, log, Event or status", async () => {
     const { world, stack } = rig;
