@@ -71,12 +71,11 @@ export function putRecord(
 
 /** The engine prunes by the current retention, so every record must promise that one. */
 export async function applyRetention(
-  registrar: Registrar,
-  { project, service }: Disposition['spec'],
+  { kube }: Registrar,
+  records: ServiceBackup[],
   retentionDays: number,
 ): Promise<void> {
-  const { kube } = registrar;
-  for (const record of await backupsOf(registrar, project, service.uid)) {
+  for (const record of records) {
     const { backup, recovery } = record.status ?? {};
     if (!backup || !recovery || recovery.archive.retentionDays === retentionDays) continue;
     const retainUntil = timestamp(retainedUntil(backup, retentionDays, kube.now()));
@@ -86,15 +85,16 @@ export async function applyRetention(
   }
 }
 
-/** Runs before records are created, so that a cluster cannot exceed the limit by making a later step fail. */
+/** Runs before records are created, so that a cluster cannot exceed the limit by making a later step fail. Returns the rest. */
 export async function deleteSurplus(
   registrar: Registrar,
   { spec }: Disposition,
   count: number,
-): Promise<void> {
-  for (const record of surplusOf(await backupsOf(registrar, spec.project, spec.service.uid), count)) {
-    await registrar.kube.delete(ServiceBackups, record);
-  }
+): Promise<ServiceBackup[]> {
+  const records = await backupsOf(registrar, spec.project, spec.service.uid);
+  const surplus = surplusOf(records, count);
+  for (const record of surplus) await registrar.kube.delete(ServiceBackups, record);
+  return records.filter((it) => !surplus.includes(it));
 }
 
 /** Fails the unfinished backups of an instance that is no longer managed, since the hub will never learn more. */

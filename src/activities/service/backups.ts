@@ -57,9 +57,9 @@ export async function recordBatch(site: Site, archive: Archive): Promise<Recorde
   const waiting = await archive.backups.unacknowledged(site.kube, archive.place, BACKUP_BATCH);
   const recorded: Recorded = { acknowledged: 0, owed: [] };
   if (waiting.length === 0) return recorded;
-  await deleteSurplus(site.registrar, site.disposition, waiting.length);
-  const { spec, status } = site.disposition;
-  if (status?.archive) await applyRetention(site.registrar, spec, status.archive.retentionDays);
+  const kept = await deleteSurplus(site.registrar, site.disposition, waiting.length);
+  const { status } = site.disposition;
+  if (status?.archive) await applyRetention(site.registrar, kept, status.archive.retentionDays);
   // After a detach, the hub records only the backups of the closed publication.
   const { closed, overflows, backups = [] } = (await site.read(site.records.publication)) ?? {};
   for (const backup of waiting.filter(

@@ -120,7 +120,8 @@ export function dispatchRevision(registrar: Registrar, serviceUid: string): Prom
 
     if ('archive' in bucket) {
       const { key, ...terms } = bucket;
-      await applyRetention(registrar, dispatched.spec, terms.archive.retentionDays);
+      const backups = await backupsOf(registrar, dispatched.spec.project, serviceUid);
+      await applyRetention(registrar, backups, terms.archive.retentionDays);
       const annotations = { [SERVICES_ANNOTATION.digest]: terms.version };
       await deliverKey(site.kube, { ...metadataFor(recoveryCredential(subject.id)), annotations }, key);
       await send(site, records.archive, { type: 'Archive', subject, ...terms });

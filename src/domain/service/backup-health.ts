@@ -1,6 +1,7 @@
 import type { ManagedService } from '../../api/services/service.js';
 import { around, isSchedule } from '../cron.js';
 import { findCondition } from '../conditions.js';
+import { NO_BACKUP, NO_PLUGIN } from './status.js';
 
 /** How long after its scheduled time a backup may still be running. */
 const GRACE_MS = 6 * 3_600_000;
@@ -17,7 +18,7 @@ export function backupHealth({
   // The first backup is due at once.
   const dueAt = lastBackup ? around(backupSchedule, 'UTC', since).next : since;
   return {
-    failing: ready.status === 'False' && !['FirstBackupPending', 'PluginUnavailable'].includes(ready.reason),
+    failing: ready.status === 'False' && ![NO_BACKUP, NO_PLUGIN.reason].includes(ready.reason),
     staleAt: dueAt + GRACE_MS,
   };
 }

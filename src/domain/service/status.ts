@@ -149,13 +149,13 @@ const CONFIGURING = {
   message: "waiting for the runner to give the engine the bucket's key",
 };
 
-const NO_PLUGIN = {
+export const NO_PLUGIN = {
   reason: 'PluginUnavailable',
   message:
     'its backups go on in the built-in form, since its cluster lacks the Barman Cloud plugin or has an old runner',
 };
 
-const NO_BACKUP = 'FirstBackupPending';
+export const NO_BACKUP = 'FirstBackupPending';
 
 /** The reasons of BackupReady that are no obstacle to a backup. Only another attempt shows whether a failure persists. */
 export const MAY_BACK_UP = ['LastBackupFailed', 'ArchivingFailing', NO_PLUGIN.reason, NO_BACKUP];
