@@ -6,6 +6,7 @@ import type { Draft, Secret } from '../api/objects.js';
 import { attempt } from '../domain/attempt.js';
 import { sameJson } from '../domain/json.js';
 import type { Revision } from '../domain/rollout/revision.js';
+import { textIn } from '../domain/secret.js';
 import type { Kube } from './client.js';
 import { withoutAnswer } from './errors.js';
 import { revisionName } from './ids.js';
@@ -76,8 +77,8 @@ export class FleetRecords {
   }
 
   async #read<T>(name: string): Promise<T | undefined> {
-    const encoded = (await this.kube.get(Secrets, { namespace: this.namespace, name }))?.data?.[KEY];
-    return attempt(() => JSON.parse(Buffer.from(encoded ?? '', 'base64').toString()) as T);
+    const secret = await this.kube.get(Secrets, { namespace: this.namespace, name });
+    return attempt(() => JSON.parse(textIn(secret, KEY)) as T);
   }
 
   async #write(name: string, record: object): Promise<void> {

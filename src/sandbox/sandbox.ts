@@ -152,8 +152,7 @@ export class Sandbox {
     this.#stopping.abort();
     await Promise.all(this.#fakes);
     await this.#daemons.stop();
-    await this.#objectStore?.close();
-    await this.#s3?.close();
+    for (const store of new Set([this.#objectStore, this.#s3])) await store?.close();
     this.#unlock?.();
     this.#unlock = undefined;
   }

@@ -4,6 +4,7 @@ import type { Draft, Secret } from '../../api/objects.js';
 import type { DeploymentSpec } from '../../api/services/deployment.js';
 import { BUCKET_KEYS, DEFAULT_BUCKET_CLAIM } from '../../api/services/names.js';
 import type { Archive } from '../../api/services/shared.js';
+import { textIn } from '../../domain/secret.js';
 import { DEFAULT_RETENTION_DAYS, DEFAULT_SCHEDULE } from '../../domain/service/backups.js';
 import { digestOf } from '../../helm/chart.js';
 import type { Kube } from '../../kube/client.js';
@@ -25,10 +26,9 @@ export interface Bucket {
 
 /** Both parts of the key, without the line end that `echo` leaves, and nothing else of the Secret. */
 export function keyIn(secret: Secret | undefined): BucketKey | undefined {
-  const parts = Object.values(BUCKET_KEYS).map((name) => {
-    const text = Buffer.from(secret?.data?.[name] ?? '', 'base64').toString();
-    return [name, Buffer.from(text.trim())] as const;
-  });
+  const parts = Object.values(BUCKET_KEYS).map(
+    (name) => [name, Buffer.from(textIn(secret, name).trim())] as const,
+  );
   return parts.every(([, { length }]) => length > 0 && length <= MAX_KEY_BYTES)
     ? Object.fromEntries(parts.map(([name, bytes]) => [name, bytes.toString('base64')]))
     : undefined;

@@ -8,6 +8,7 @@ import { snapshotStatus, type TenantSnapshot } from '../../api/tenant-snapshot.j
 import { tenantSpec } from '../../api/tenant.js';
 import { attempt } from '../../domain/attempt.js';
 import { Refusal } from '../../domain/refusal.js';
+import { textIn } from '../../domain/secret.js';
 import { locate, NO_STORE } from '../../domain/snapshot/store.js';
 import { Bucket, StoreError } from '../../s3/bucket.js';
 import type { Readers } from '../tenant/context.js';
@@ -23,10 +24,7 @@ export async function openBucket(
   if (!store) throw new Refusal(NO_STORE);
   const secret = await kube.get(Secrets, { namespace: platform.namespace, name: store.secretName });
   const [accessKeyId, secretAccessKey, ca] = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY', 'ca.crt'].map(
-    (key) =>
-      Buffer.from(secret?.data?.[key] ?? '', 'base64')
-        .toString()
-        .trim(),
+    (key) => textIn(secret, key).trim(),
   );
   if (!accessKeyId || !secretAccessKey) {
     const lack = secret ? 'needs the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY' : 'does not exist';

@@ -2,6 +2,7 @@
 import { parse } from 'yaml';
 import { metadataOf, Pods, ResourceQuotas, Secrets } from '../../api/kinds.js';
 import { LABEL, NAME } from '../../api/names.js';
+import { textIn } from '../../domain/secret.js';
 import { dnsFault, dnsNeeds, wasDnsRefused } from '../../domain/tenant/dns.js';
 import type { Needs } from '../../domain/tenant/quota.js';
 import type { TenantContext } from './context.js';
@@ -13,9 +14,8 @@ export async function readDnsNeeds({ reader, plan }: TenantContext): Promise<Nee
     namespace: plan.namespace,
     name: NAME.config.of(plan.name),
   });
-  const config = Buffer.from(secret?.data?.['config.yaml'] ?? '', 'base64').toString();
   // The parser's errors would quote the values.
-  return dnsNeeds(parse(config, { logLevel: 'silent' }));
+  return dnsNeeds(parse(textIn(secret, 'config.yaml'), { logLevel: 'silent' }));
 }
 
 /** Uses the quota from the spec, so that the observation that finds it raised also finds that CoreDNS fits. */

@@ -57,14 +57,14 @@ export function surplusOf(records: ServiceBackup[], coming: number): ServiceBack
     .slice(0, Math.max(0, records.length + coming - MAX_RECORDS_PER_SERVICE));
 }
 
-export type FinalBackup =
+export type BackupAttempt =
   | { state: 'Needed' }
   | { state: 'Running'; name: string }
   | { state: 'Completed' }
   | { state: 'Failed'; message: string; retryAt: number };
 
 /** How far the attempts at one backup have come. One that has completed counts for `lifeMs`. */
-function attemptOf(records: ServiceBackup[], now: number, lifeMs: number): FinalBackup {
+function attemptOf(records: ServiceBackup[], now: number, lifeMs: number): BackupAttempt {
   const attempts = records.toSorted(oldestFirst);
   const running = attempts.find(({ status }) => !isFinished(status?.backup))?.spec.engineBackup;
   if (running) return { state: 'Running', name: running };
@@ -76,7 +76,7 @@ function attemptOf(records: ServiceBackup[], now: number, lifeMs: number): Final
   return now < retryAt ? { state: 'Failed', message, retryAt } : { state: 'Needed' };
 }
 
-export const finalBackupOf = (records: ServiceBackup[], now: number): FinalBackup =>
+export const finalBackupOf = (records: ServiceBackup[], now: number): BackupAttempt =>
   attemptOf(
     records.filter(({ spec }) => spec.origin === 'Final'),
     now,
@@ -88,7 +88,7 @@ export const usableAmong = (records: ServiceBackup[], now: number): ServiceBacku
   records.filter((it) => it.status?.backup?.phase === 'Completed' && dueAt(it) > now).sort(oldestFirst);
 
 /** An instance with nothing to restore does not wait for its schedule. */
-export const firstBackupOf = (records: ServiceBackup[], now: number): FinalBackup =>
+export const firstBackupOf = (records: ServiceBackup[], now: number): BackupAttempt =>
   usableAmong(records, now).length > 0
     ? { state: 'Completed' }
     : attemptOf(
@@ -107,9 +107,9 @@ export interface ObservedBackups {
   /** The version of the desired archive order, or why there can be none. */
   archive: { version: string } | { fault: string };
   last?: BackupProgress;
-  final: FinalBackup;
+  final: BackupAttempt;
   /** Absent in the histories of the first release. */
-  first?: FinalBackup;
+  first?: BackupAttempt;
 }
 
 /** Whether the cluster lacks the archive order, or the key, that it should have. */

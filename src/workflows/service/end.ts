@@ -1,8 +1,8 @@
 import type { Outcome } from '../../api/services/disposition.js';
-import { FINAL_BACKUP_PREFIX } from '../../api/services/names.js';
+
 import type { Schedule } from '../../domain/backoff.js';
 import { isTerminal } from '../../domain/plane/observation.js';
-import { isFinished, isKeyStale } from '../../domain/service/backups.js';
+import { isKeyStale } from '../../domain/service/backups.js';
 import {
   AWAITING_BACKUPS,
   awaitingBackups,
@@ -25,6 +25,7 @@ import {
 import { quick, remote } from '../activities.js';
 import { activityFault } from '../core/failures.js';
 import { requeueIfAhead, REQUEUE_NOW, type Result } from '../core/requeue.js';
+import { takeBackup } from './backup.js';
 import type { ServiceRun } from './run.js';
 
 const RECHECK: Schedule = { firstMs: 250, maxMs: 60_000 };
@@ -113,7 +114,7 @@ async function giveOrders(
 ): Promise<Result> {
   const { serviceUID, backups } = placement;
   if (typeof ending === 'object' && instance.namespace === 'Present' && instance.end !== 'Detach') {
-    if (ending.reason === FINAL_BACKUP_RUNNING) return takeFinalBackup(run, placement);
+    if (ending.reason === FINAL_BACKUP_RUNNING) return takeBackup(run, placement, 'final', RECHECK);
     if (ending.final && backups?.final.state === 'Failed') {
       return requeueIfAhead(backups.final.retryAt, 'Try the final backup again') ?? REQUEUE_NOW;
     }
@@ -125,19 +126,6 @@ async function giveOrders(
   }
   if (!order && !instance.end && instance.namespace === 'Present') return undefined;
   return run.withinWindow(run.loop.backOff('Ending', RECHECK, 'Wait for evidence of the outcome'));
-}
-
-async function takeFinalBackup(run: ServiceRun, { serviceUID, backups }: Placement): Promise<Result> {
-  const final = backups?.final;
-  const name = final?.state === 'Running' ? final.name : `${FINAL_BACKUP_PREFIX}${Date.now()}`;
-  const phase = await remote('Order the final backup, and record how far it is').takeBackup(
-    serviceUID,
-    name,
-    'Final',
-  );
-  return isFinished({ phase })
-    ? REQUEUE_NOW
-    : run.loop.backOff('FinalBackup', RECHECK, 'Wait for the final backup');
 }
 
 /** One reconcile after the outcome. A service that was not deleted stays, to say what became of it. */

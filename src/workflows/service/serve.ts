@@ -1,8 +1,7 @@
-import { FIRST_BACKUP_PREFIX } from '../../api/services/names.js';
 import type { Schedule } from '../../domain/backoff.js';
 import { findCondition } from '../../domain/conditions.js';
 import { admit, isAdmitted } from '../../domain/service/admission.js';
-import { isFinished, isKeyStale } from '../../domain/service/backups.js';
+import { isKeyStale } from '../../domain/service/backups.js';
 import { ownPlane } from '../../domain/service/ending.js';
 import type {
   Placement,
@@ -22,6 +21,7 @@ import {
 import { quick, remote } from '../activities.js';
 import { activityFault } from '../core/failures.js';
 import { REQUEUE_NOW, type Result } from '../core/requeue.js';
+import { takeBackup } from './backup.js';
 import type { ServiceRun } from './run.js';
 
 /** The plane's probes tell of every change within 15 s. These rechecks only notice it sooner. */
@@ -87,10 +87,10 @@ async function followBackups({ failing }: PlaneView, { applied, serviceUID }: Pl
 /** As soon as an instance that has no backup runs and archives. */
 async function takeFirstBackup(
   run: ServiceRun,
-  { serviceUID, backups }: Placement,
+  placement: Placement,
   { phase, backups: reported }: ServiceState,
 ): Promise<Result> {
-  const { first, archive } = backups ?? {};
+  const { first, archive } = placement.backups ?? {};
   if (!first || first.state === 'Completed' || !archive || 'fault' in archive) return undefined;
   if (first.state !== 'Running' && (phase !== 'Ready' || !reported?.archive || reported.fault)) {
     return undefined;
@@ -101,15 +101,7 @@ async function takeFirstBackup(
       summary: 'Try the first backup again',
     };
   }
-  const name = first.state === 'Running' ? first.name : `${FIRST_BACKUP_PREFIX}${Date.now()}`;
-  const progress = await remote('Order the first backup, and record how far it is').takeBackup(
-    serviceUID,
-    name,
-    'Scheduled',
-  );
-  return isFinished({ phase: progress })
-    ? REQUEUE_NOW
-    : run.loop.backOff('FirstBackup', RECHECK, 'Wait for the first backup');
+  return takeBackup(run, placement, 'first', RECHECK);
 }
 
 /** One reconcile of a placed service: take in its edits, keep its revision on the cluster, and report its state. */
