@@ -51,12 +51,14 @@ async function throughRelay(
  * vCluster syncs, and deletes whatever the newest record lists. So the relay shows it no Secrets but Helm's own.
  */
 export function inHostNamespace(scratch: string, kube: Kube, namespace: string, use: Use): Promise<void> {
-  const answer = ({ pathname, searchParams }: URL) =>
-    pathname === `/api/v1/namespaces/${namespace}/secrets`
-      ? listRecords(kube, { namespace, labelSelector: searchParams.get('labelSelector') ?? '' }).then(
-          (items) => ({ apiVersion: 'v1', kind: 'SecretList', items }),
-        )
-      : undefined;
+  // Helm asks three times.
+  let version: Promise<object> | undefined;
+  function answer({ pathname: path, searchParams }: URL): Promise<object> | undefined {
+    if (path === '/version') return (version ??= kube.transport.json({ method: 'GET', path }));
+    if (path !== `/api/v1/namespaces/${namespace}/secrets`) return undefined;
+    const selection = { namespace, labelSelector: searchParams.get('labelSelector') ?? '' };
+    return listRecords(kube, selection).then((items) => ({ apiVersion: 'v1', kind: 'SecretList', items }));
+  }
   return throughRelay(scratch, kube.credentials, { answer }, use);
 }
 

@@ -42,8 +42,8 @@ export async function converge(
   await recordRepair(context, `${planned.kind.kind} ${pathOf(planned)}`, written);
 }
 
-const existing = async ({ kube, presumedNew }: StepContext, planned: Planned) =>
-  presumedNew && planned.spec ? undefined : kube.get(planned.kind, planned);
+export const existing = async ({ reader, presumedNew }: StepContext, planned: Planned) =>
+  presumedNew && planned.spec ? undefined : reader.getIfDefined(planned.kind, planned);
 
 /** For an object in the tenant's namespace, where any object with that name belongs to the tenant. */
 export async function ensure(context: StepContext, planned: Planned): Promise<Outcome> {

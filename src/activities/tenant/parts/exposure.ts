@@ -24,7 +24,7 @@ import {
   refuseForeign,
 } from '../ownership.js';
 import { listenerSetsFault, supersededAmong } from '../listener-set.js';
-import { converge, ensure, recordRepair, observePlanned } from '../planned.js';
+import { converge, ensure, existing, recordRepair, observePlanned } from '../planned.js';
 import { repairCopies, observeCopies } from '../route-copies.js';
 import { orUnreadable, withMemoizedReads } from '../reader.js';
 import { removeFormerExposure } from '../teardown.js';
@@ -88,7 +88,7 @@ async function observeApps(context: TenantContext): Promise<Part> {
 async function exposeApi(context: StepContext): Promise<Outcome> {
   const { api } = context.plan;
   if (!api) return SUPERSEDED;
-  const route = await context.kube.get(api.route.kind, api.route);
+  const route = await existing(context, api.route);
   refuseForeign(ownershipOfObject(context, plannedEntry(context, 'TLSRoute'), route));
   await ensure(context, api.grant);
   await converge(context, api.route, route);
@@ -108,8 +108,8 @@ async function exposeApps(context: StepContext): Promise<Outcome> {
   if (!apps) return SUPERSEDED;
   const { certificate, listener } = apps;
   const view = withMemoizedReads(context);
-  refuseForeign(await ownershipOf(view, plannedEntry(context, 'Certificate')));
-  await converge(context, certificate, await view.reader.getIfDefined(certificate.kind, certificate));
+  if (!context.presumedNew) refuseForeign(await ownershipOf(view, plannedEntry(context, 'Certificate')));
+  await converge(context, certificate, await existing(view, certificate));
   if (apps.listenerSet) return exposeByListenerSet(view, apps.listenerSet);
 
   const entry = plannedEntry(context, 'Listener');
