@@ -54,7 +54,7 @@ function options(chart: string | undefined) {
   return {
     expose: true,
     kubelet: { mode: 'hollow', podStartMs: POD_START_MS },
-    env: { VCLUSTER_CHART_REF: chart },
+    chart,
   } as const;
 }
 

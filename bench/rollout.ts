@@ -56,12 +56,9 @@ async function rollOut({
 export async function benchRollout(tenants: number, chart: string | undefined): Promise<void> {
   const metrics = `${LOOPBACK}:${await freePort()}`;
   const kubelet = { mode: 'hollow', podStartMs: POD_START_MS } as const;
-  await inSandbox(
-    { kubelet, env: { VCLUSTER_CHART_REF: chart, TENURE_METRICS_ADDRESS: metrics } },
-    async (stack, stop) => {
-      const { kube } = stack.cluster;
-      await provision(kube, new Timeline(kube, stop), named('fleet', tenants));
-      await rollOut({ stack, metrics, stop });
-    },
-  );
+  await inSandbox({ kubelet, chart, env: { TENURE_METRICS_ADDRESS: metrics } }, async (stack, stop) => {
+    const { kube } = stack.cluster;
+    await provision(kube, new Timeline(kube, stop), named('fleet', tenants));
+    await rollOut({ stack, metrics, stop });
+  });
 }

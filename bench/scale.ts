@@ -145,7 +145,8 @@ export async function benchScale(scale: Scale): Promise<void> {
     planes: true,
     kubelet: { mode: 'hollow', podStartMs: POD_START_MS },
     values: { registrar: { delivery: 'external' } },
-    env: { VCLUSTER_CHART_REF: scale.chart, TENURE_METRICS_ADDRESS: metrics },
+    chart: scale.chart,
+    env: { TENURE_METRICS_ADDRESS: metrics },
   } as const;
   await inSandbox(options, async (stack, stop) => {
     const { kube } = stack.cluster;

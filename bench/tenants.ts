@@ -15,7 +15,7 @@ export function benchTenants(count: number, chart: string | undefined): Promise<
   const options = {
     expose: true,
     kubelet: { mode: 'hollow', podStartMs: POD_START_MS },
-    env: { VCLUSTER_CHART_REF: chart },
+    chart,
   } as const;
   return inSandbox(options, ({ cluster }, stop) => measure(cluster.kube, stop, count, chart));
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
+import { certificateIn, keyIn } from '../../src/sandbox/cluster.js';
 import { FAKE_VCLUSTER_CHART } from '../../src/sandbox/operator.js';
 import { freePort } from '../../src/sandbox/ports.js';
 import type { World } from './world.js';
@@ -11,17 +12,10 @@ const digestOf = (content: Buffer) => `sha256:${createHash('sha256').update(cont
 const json = (value) => Buffer.from(JSON.stringify(value));
 const MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
 
-/**
- * Serves versions of the fake chart over TLS on loopback, both as a chart repository and as an OCI registry.
- * `login` is the `user:password` that it demands.
- */
+/** Serves versions of the fake chart. `login` is the `user:password` that it demands. */
 export async function startChartServer(world: World, versions: string[], login?: string) {
   const { folder } = world.coordinates;
-  const files = new Map<string, Buffer>();
-  const put = (kind: string, mediaType: string, content: Buffer) => {
-    files.set(`/v2/charts/vcluster/${kind}/${digestOf(content)}`, content);
-    return { mediaType, digest: digestOf(content), size: content.length };
-  };
+  const archives = new Map<string, Buffer>();
   for (const version of versions) {
     await world.run('helm', [
       'package',
@@ -29,7 +23,23 @@ export async function startChartServer(world: World, versions: string[], login?:
       `--version=${version}`,
       `--destination=${folder}`,
     ]);
-    const archive = await readFile(join(folder, `vcluster-${version}.tgz`));
+    archives.set(version, await readFile(join(folder, `vcluster-${version}.tgz`)));
+  }
+  return serveCharts(archives, { folder, port: await freePort(), login });
+}
+
+/** Serves each version's archive as a chart repository and as an OCI registry, with the certificate of the sandbox in `folder`. */
+export async function serveCharts(
+  archives: Map<string, Buffer>,
+  { folder, port, login }: { folder: string; port: number; login?: string },
+) {
+  const versions = [...archives.keys()];
+  const files = new Map<string, Buffer>();
+  const put = (kind: string, mediaType: string, content: Buffer) => {
+    files.set(`/v2/charts/vcluster/${kind}/${digestOf(content)}`, content);
+    return { mediaType, digest: digestOf(content), size: content.length };
+  };
+  for (const [version, archive] of archives) {
     const manifest = json({
       schemaVersion: 2,
       config: put('blobs', 'application/vnd.cncf.helm.config.v1+json', json({ name: 'vcluster', version })),
@@ -48,12 +58,9 @@ export async function startChartServer(world: World, versions: string[], login?:
   files.set('/v2/charts/vcluster/tags/list', json({ tags: versions }));
 
   const downloads: string[] = [];
-  const [cert, key] = ['crt', 'key'].map((ending) => join(folder, 'host', 'tls', `apiserver.${ending}`)) as [
-    string,
-    string,
-  ];
+  const host = join(folder, 'host');
   const server = createServer(
-    { cert: await readFile(cert), key: await readFile(key) },
+    { cert: await readFile(certificateIn(host)), key: await readFile(keyIn(host)) },
     ({ url = '', headers: { authorization } }, response) => {
       if (login && authorization !== `Basic ${btoa(login)}`) {
         return response.writeHead(401, { 'www-authenticate': 'Basic realm="charts"' }).end();
@@ -70,7 +77,7 @@ export async function startChartServer(world: World, versions: string[], login?:
         .end(content);
     },
   );
-  const port = await freePort();
+
   await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     host: `127.0.0.1:${port}`,
