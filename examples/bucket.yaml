@@ -1,4 +1,4 @@
-# What an ObjectBucketClaim named db-backups would make. The sandbox has no provisioner of buckets.
+# What an ObjectBucketClaim named db-backups would create. The sandbox has no bucket provisioner.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -74,7 +74,7 @@ spec:
     schedule: 0 2 * * *
     retentionDays: 14
     objectStoreSource: ProjectBucketClaim
-    # Put your own here. The sandbox puts its stand-in's.
+    # Put your own here. The sandbox replaces it with its own S3 server.
     objectStoreEndpoint: https://objects.example
   support:
     responsibilityText: You look after your cluster's node capacity, its health and its network.
