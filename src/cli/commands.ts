@@ -14,7 +14,7 @@ import { addRolloutCommands } from './rollout/commands.js';
 import { addSnapshotCommands } from './snapshot/commands.js';
 
 const SUBJECT =
-  'tenant/<name>, claim/<namespace>/<name>, rollout/<name>, snapshot/<namespace>/<name>, restore/<namespace>/<name>, plane/<project>/<cluster>, plane/dp-<uid>, grant/<project>/<name>, service/<project>/<name> or disposition/<name>';
+  'tenant/<name>, claim/<namespace>/<name>, rollout/<name>, snapshot/<namespace>/<name>, restore/<namespace>/<name>, plane/<project>/<cluster>, plane/dp-<uid>, grant/<project>/<name>, service/<project>/<name>, binding/<project>/<name>, operation/<project>/<name> or disposition/<name>';
 const PLANE = '<project>/<cluster>, or dp-<uid>';
 
 function addGlobalOptions(program: Command): void {

@@ -39,7 +39,9 @@ export function explanationLines(session: Session, explanation: Explanation): Li
   return [
     [styled('bold', subject), ' is ', state, reason && reason !== phase ? ` (${reason})` : ''],
     ...(message && !(waitingFor && message.includes(waitingFor)) ? hanging(['  '], message, 'dim') : []),
-    ...(waitingFor ? [...heading('Waiting for'), ...hanging(['  '], waitingFor)] : []),
+    ...(waitingFor
+      ? [...heading(explanation.hasEnded ? 'Cause' : 'Waiting for'), ...hanging(['  '], waitingFor)]
+      : []),
     ...goals.flatMap(({ title, rules }) => [
       ...heading(title),
       ...rules.flatMap((it) => ruleLines(it, waitingFor)),

@@ -43,7 +43,7 @@ describe.concurrent('data', () => {
     expect(await world.revisions(name)).toEqual({ 1: 'deployed' });
     await kubectl(`delete namespace ${namespaceOf(name)} --dry-run=server`);
     await expect(kubectl(`delete tenant ${name} --cascade=orphan`)).rejects.toThrow(
-      `To keep it, run kubectl label namespace ${namespaceOf(name)} kubespaces.io/tenant- kubespaces.io/tenant-uid-`,
+      'To keep it, set spec.deletionPolicy to Retain',
     );
   });
 
@@ -64,7 +64,7 @@ describe.concurrent('data', () => {
       const name = 'bereft';
       await world.provision(name);
       await world.remove(Namespaces, { name: namespaceOf(name) });
-      await lossOf(name);
+      expect((await lossOf(name)).status.dataLoss.message).toMatch(/its namespace was deleted/);
       await until(
         'a new cluster',
         () => world.tenant(name),

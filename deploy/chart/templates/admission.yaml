@@ -281,11 +281,9 @@ spec:
     - expression: >-
         request.?options.?propagationPolicy.orValue('') != 'Orphan' && !request.?options.?orphanDependents.orValue(false)
       reason: Forbidden
-      messageExpression: >-
-        '--cascade=orphan would not keep the data of this tenant. To keep it, run kubectl label namespace ' +
-        (oldObject.spec.?targetNamespace.orValue('') != '' ? oldObject.spec.targetNamespace : 'kubespaces-tenant-' + oldObject.metadata.name) +
-        ' kubespaces.io/tenant- kubespaces.io/tenant-uid- and then delete the Tenant without that flag'
-      message: --cascade=orphan would not keep the data of this tenant
+      message: >-
+        --cascade=orphan would not keep the data of this tenant. To keep it, set spec.deletionPolicy to Retain,
+        and delete the Tenant without that flag
 
 {{- include "tenure.policy" (dict "root" . "name" "tenant-namespace-protection") }}
   matchConditions:

@@ -2,7 +2,7 @@
 import { metadataOf, Namespaces, TenantSnapshots } from '../../api/kinds.js';
 import { LABEL } from '../../api/names.js';
 import type { SnapshotTrigger, TenantSnapshot } from '../../api/tenant-snapshot.js';
-import type { Tenant } from '../../api/tenant.js';
+import { parseDuration } from '../../domain/duration.js';
 import { triggerOf } from '../../domain/snapshot/rules.js';
 import { hasStatus } from '../../kube/errors.js';
 import { shortDigestOf } from '../../kube/ids.js';
@@ -19,10 +19,15 @@ export interface Occasion {
   retention?: string;
 }
 
-export const finalSnapshot = ({ metadata }: Tenant): Occasion => ({
-  trigger: 'Final',
-  suffix: `final-${shortDigestOf([metadata.uid, metadata.generation, metadata.deletionTimestamp])}`,
-});
+/** It is the last copy, so a tenant's own retention can only lengthen its life. */
+export function finalSnapshot({ platform, tenant: { metadata, spec } }: Omit<Context, 'kube'>): Occasion {
+  const { retention = '' } = spec.snapshots ?? {};
+  return {
+    trigger: 'Final',
+    suffix: `final-${shortDigestOf([metadata.uid, metadata.generation, metadata.deletionTimestamp])}`,
+    retention: (parseDuration(retention) ?? 0) > platform.snapshots.retentionMs ? retention : undefined,
+  };
+}
 
 export const draftOf = (
   namespace: string,

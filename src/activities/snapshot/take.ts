@@ -66,7 +66,7 @@ async function refusalOf(step: SnapshotStep, context: TenantContext) {
     } as const;
   }
   const isFinal =
-    tenant.metadata.deletionTimestamp && snapshot.metadata.name.endsWith(finalSnapshot(tenant).suffix);
+    tenant.metadata.deletionTimestamp && snapshot.metadata.name.endsWith(finalSnapshot(context).suffix);
   const message =
     unsupported(context) ?? (isFinal ? undefined : limitFault(await step.snapshotIndex.earlier(snapshot)));
   const phase = triggerOf(snapshot) === 'Upgrade' ? ('Skipped' as const) : ('Failed' as const);

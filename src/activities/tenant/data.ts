@@ -7,7 +7,7 @@ import { SERVICES_LABEL, SERVICES_NAME, SERVICES_ANNOTATION } from '../../api/se
 import type { Tenant } from '../../api/tenant.js';
 import { timestamp } from '../../domain/conditions.js';
 import { isHolding } from '../../domain/service/dispositions.js';
-import { lossSince, unacknowledgedLoss } from '../../domain/tenant/data-loss.js';
+import { keepsControlPlane, lossSince, unacknowledgedLoss } from '../../domain/tenant/data-loss.js';
 import type { DataStatus } from '../../domain/tenant/observation.js';
 import { hasTeardownBegun } from '../../domain/tenant/protection.js';
 import type { TenantContext } from './context.js';
@@ -28,14 +28,20 @@ export async function observeStorage(context: TenantContext, isServing: boolean)
     labelSelector: `release=${plan.name},!${LABEL.syncedBy}`,
   });
   const service = await reader.getIfDefined(metadataOf(Services), releaseOf(context));
-  const storage = namespace && {
-    namespaceUID: namespace.metadata.uid,
-    serviceUID: service?.metadata.uid,
-    volumeUIDs: claims.map(({ metadata }) => metadata.uid),
-  };
-  const message = recorded.storage && lossSince(recorded.storage, storage);
-  const kept = message ? { dataLoss: { at: timestamp(kube.now()), message } } : recorded;
-  return isServing ? { ...kept, storage } : kept;
+  const storage =
+    namespace && !namespace.metadata.deletionTimestamp
+      ? {
+          namespaceUID: namespace.metadata.uid,
+          serviceUID: service?.metadata.uid,
+          volumeUIDs: claims.map(({ metadata }) => metadata.uid),
+        }
+      : undefined;
+  const before = recorded.storage;
+  const message = before && lossSince(before, storage);
+  if (!message) return isServing ? { ...recorded, storage } : recorded;
+  // What remains is still followed, so that a greater loss is reported too.
+  const isFollowed = storage && (isServing || keepsControlPlane(before, storage));
+  return { dataLoss: { at: timestamp(kube.now()), message }, storage: isFollowed ? storage : undefined };
 }
 
 export const recordedStorage = (tenant: Tenant): DataStatus => ({

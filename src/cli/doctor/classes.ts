@@ -42,5 +42,5 @@ export const classes: Check = async ({ session: { kube }, installation: { deploy
   const inClass = tenants.filter(({ spec }) => given(spec.className)).length;
   return doubts.length > 0
     ? warning(some(doubts))
-    : ok(`${some([...specs.keys()])}, with ${counted(inClass, 'tenant')}`);
+    : ok(`${some([...specs.keys()])}. In use by ${counted(inClass, 'tenant')}`);
 };

@@ -29,7 +29,7 @@ export function guardAdvice({ spec, status }: Disposition): string | undefined {
 /** It has no command, since commands run against the hub. */
 export const deleteInstanceRemedy = (disposition: Disposition): Remedy => ({
   rule: 'absence',
-  purpose: `Or, if the data is not wanted, delete namespace ${disposition.spec.instanceNamespace} on the tenant's cluster; the hub notices by itself`,
+  purpose: `Or, if the data is not wanted, delete namespace ${disposition.spec.instanceNamespace} on the plane's cluster; the hub notices by itself`,
   caution: guardAdvice(disposition),
 });
 

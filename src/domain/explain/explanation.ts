@@ -56,6 +56,8 @@ export interface Explanation {
   message?: string;
   /** Absent when all is as it should be. */
   waitingFor?: string;
+  /** It will not go on, so `waitingFor` is the cause of its end. */
+  hasEnded?: boolean;
   goals: Goal[];
   deadlines: Deadline[];
   remedies: Remedy[];

@@ -84,6 +84,7 @@ export function explainOperation(operation: ServiceOperation): Explanation {
       reason,
       message,
       waitingFor,
+      hasEnded: isFinal({ phase }),
       deadlines: [],
     },
     goals:

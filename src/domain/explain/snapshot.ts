@@ -62,6 +62,7 @@ function explain(row: Row, steps: Record<string, string>, remedies: Remedy[]): E
   return {
     ...{ subject, phase, reason, message, remedies, deadlines: [] },
     waitingFor: concern === 'None' ? undefined : (message ?? "its workflow's first reconcile"),
+    hasEnded: hasEnded(row),
     goals: hasEnded(row) ? [] : [{ title: 'To be Completed', rules: stepsOf(steps, row) }],
   };
 }

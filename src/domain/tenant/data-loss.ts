@@ -2,12 +2,15 @@ import { ANNOTATION } from '../../api/names.js';
 import type { DataStorage } from '../../api/tenant-guardrails.js';
 import type { Tenant, TenantStatus } from '../../api/tenant.js';
 
-/** What has happened to the data that was in `before`. One volume of several can be replaced without a loss. */
+/** One volume of several can be replaced without a loss. */
+export const keepsControlPlane = (before: DataStorage, now: DataStorage): boolean =>
+  now.namespaceUID === before.namespaceUID &&
+  (before.volumeUIDs.length === 0 || before.volumeUIDs.some((uid) => now.volumeUIDs.includes(uid)));
+
+/** What has happened to the data that was in `before`. */
 export function lossSince(before: DataStorage, now: DataStorage | undefined): string | undefined {
   if (now?.namespaceUID !== before.namespaceUID) return 'its namespace was deleted, with all its data';
-  const remains =
-    before.volumeUIDs.length === 0 || before.volumeUIDs.some((uid) => now.volumeUIDs.includes(uid));
-  if (!remains) return "its control plane's volume was deleted or replaced";
+  if (!keepsControlPlane(before, now)) return "its control plane's volume was deleted or replaced";
   return now.serviceUID === (before.serviceUID ?? now.serviceUID)
     ? undefined
     : 'its Service was deleted, and with it any volume claims of its workloads';

@@ -65,12 +65,14 @@ export function snapshots(rig: Rig) {
       deletionPolicy: 'SnapshotAndDelete',
       resources: { cpu: 4 },
       members: [],
+      snapshots: { retention: '30d' },
     });
     await writeNote(rig, 'final', 'last words');
     await world.change('final', { sleep: true });
     await world.reaches('final', 'Sleeping');
     await world.destroy('final');
     expect(await world.get(Namespaces, { name: namespaceOf('final') })).toBeUndefined();
+    expect((await operators(rig).automatic('Final', 'final')).spec.retention).toBe('30d');
 
     const { exitCode, all } = await new Shell(world).tenure('tenant', 'restore', 'final', '--into', 'final');
     expect([exitCode, all]).toEqual([0, expect.stringContaining('No data of volumes was restored')]);
@@ -109,6 +111,11 @@ export function snapshots(rig: Rig) {
       expect(taken.map(({ status }) => [status.phase, status.kubernetesVersion])).toEqual([
         ['Completed', '1.33.2'],
       ]);
+
+      await world.change('upgraded', { sleep: true });
+      await world.reaches('upgraded', 'Sleeping');
+      await upgrade('1.35.1');
+      expect((await own.automatic('Upgrade', 'upgraded', 'Skipped')).status.message).toMatch(/asleep/);
     },
   );
 

@@ -25,7 +25,7 @@ async function hasData(context: TenantContext): Promise<boolean> {
 export async function observeFinalSnapshot(context: TenantContext): Promise<LiveTenant['deletionAwaits']> {
   if (!(await hasData(context))) return undefined;
   const { kube, tenant } = context;
-  const found = await findAutomatic(context, finalSnapshot(tenant));
+  const found = await findAutomatic(context, finalSnapshot(context));
   if (!found) return { message: 'its teardown waits for its final snapshot', retryAt: 0 };
   const { metadata, status: { phase, message = 'accepted', tenantUID } = {} } = found;
   const isOwn = tenantUID === tenant.metadata.uid && !metadata.deletionTimestamp;
@@ -50,7 +50,7 @@ export const snapshot: TenantPart = {
     ),
 
   async reconcile(context) {
-    if (awaitsFinalSnapshot(context.tenant)) await requestAutomatic(context, finalSnapshot(context.tenant));
+    if (awaitsFinalSnapshot(context.tenant)) await requestAutomatic(context, finalSnapshot(context));
     return DONE;
   },
 
