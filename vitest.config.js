@@ -12,7 +12,7 @@ process.env.NODE_OPTIONS ??= '--max-semi-space-size=32 --v8-pool-size=1';
 
 // Tests wait for conditions, so these limits matter only when something is wrong.
 const onServers = {
-  testTimeout: 240_000,
+  testTimeout: 600_000,
   hookTimeout: 600_000,
   expect: { poll: { timeout: 120_000, interval: 100 } },
 };

@@ -42,6 +42,10 @@ test.for([
   expect(versionFault({}, { chartVersion, kubernetesVersion })).toBeUndefined();
 });
 
+test('a tenant that a restore holds is not ready for a rollout, whatever its phase says', () => {
+  expect([summary().state, summary({}, { restore: { name: 'undo' } }).state]).toEqual(['Ready', 'Changing']);
+});
+
 test('minor versions are compared as numbers', () => {
   expect([chartStep('0.9.0', '0.10.0'), chartStep('0.9.0', '0.11.0'), chartStep('0.11.0', '0.9.0')]).toEqual([
     undefined,

@@ -4,6 +4,7 @@ import { failuresInARow, limitFault, supportFault } from '../../src/domain/snaps
 import { snapshotScheduleFaults } from '../../src/domain/snapshot/schedule.js';
 import { locate } from '../../src/domain/snapshot/store.js';
 import { podOutcome, requestState } from '../../src/domain/snapshot/vcluster.js';
+import { heldFor } from '../../src/domain/tenant/restore-hold.js';
 import { parseSettings } from '../../src/runtime/settings.js';
 
 const storeOf = (env: object) =>
@@ -59,6 +60,25 @@ test.for([
 ] as const)('vCluster %s with %o gets no snapshot', ([chartVersion, controlPlane, message]) => {
   const tenant: any = { metadata: {}, spec: {}, status: { chartVersion } };
   expect(supportFault(tenant, { controlPlane }, undefined)).toMatch(message);
+});
+
+test('overrides that are too deep for the policy to judge get no snapshot', () => {
+  const valuesOverrides = Array.from({ length: 200 }).reduce((inner) => ({ inner }), {});
+  const tenant: any = {
+    metadata: {},
+    spec: { vcluster: { valuesOverrides } },
+    status: { chartVersion: '0.35.2' },
+  };
+  expect(supportFault(tenant, {}, undefined)).toMatch(/nested more than/);
+});
+
+test.for([
+  ['InSync', ['namespace', 'sleep', 'network', 'synced']],
+  ['Invalid', ['sleep']],
+] as const)('with its namespace %s, a restore lets the tenant reconcile only %o', ([state, parts]) => {
+  const tenant: any = { parts: { namespace: { state }, quota: { state: 'Absent' } } };
+  const restore = { namespace: 'ops', name: 'undo', uid: 'u', stopped: true };
+  expect(Object.keys(heldFor(restore, tenant).parts)).toEqual(parts);
 });
 
 test('only snapshots that are kept or in progress count towards the limits', () => {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { observeTimetable } from '../../src/activities/tenant/timetable.js';
 import { extended } from '../../src/domain/tenant/expiry.js';
 import { scheduleAt } from '../../src/domain/tenant/schedule.js';
 import { podsOf, scalingOf } from '../../src/domain/tenant/sleep.js';
@@ -183,6 +184,28 @@ describe('expiry', () => {
       stage: 'Grace',
       deleteAt: '2027-02-04T00:00:00Z',
     });
+  });
+
+  test('stands still while a restore holds the tenant', async () => {
+    const final = at('2027-01-13T12:00', tenantOf({}, inGrace));
+    const kube = {
+      now: () => Date.parse(final.expiry?.deleteAt ?? ''),
+      getIfDefined: () => undefined,
+      ifDefined: () => [],
+      list: () => [],
+    };
+    const isOverdue = async (restore?: object) => {
+      const tenant = tenantOf({}, { ...final, restore });
+      const context: any = {
+        kube,
+        tenant,
+        plan: { values: {} },
+        platform: { expiryGraceMs: 72 * HOUR },
+        classing: {},
+      };
+      return (await observeTimetable(context)).timetable.overdue;
+    };
+    expect([await isOverdue(), await isOverdue({ name: 'undo' })]).toEqual([true, undefined]);
   });
 
   test('does not stop a control plane that has no volume, and says so once', () => {

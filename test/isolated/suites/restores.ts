@@ -35,6 +35,15 @@ export async function expectWhole(rig: Rig, name: string, note: string) {
   expect([await noteIn(rig, name), status.restore, left]).toEqual([note, undefined, []]);
 }
 
+/** Leaves it with its pod not run. The sandbox answers the request for the safety snapshot, and then stands by. */
+export async function untilItsPod(rig: Rig, name: string, spec = {}) {
+  await changedSinceSnapshot(rig, name, spec);
+  await holdRestorePods(rig, name, true);
+  await createPod(rig.world, name, 'synced', name);
+  await operators(rig).begin(name, name);
+  return restorePodOf(rig, name);
+}
+
 export function restores(rig: Rig) {
   const failPod = async (name: string, message: string) => {
     const pod = await restorePodOf(rig, name);
@@ -108,21 +117,12 @@ export function restores(rig: Rig) {
     await expectWhole(rig, 'damaged', 'new');
   });
 
-  /** Leaves it with its pod not run. The sandbox answers the request for the safety snapshot, and then stands by. */
-  async function untilItsPod(name: string, spec = {}) {
-    await changedSinceSnapshot(rig, name, spec);
-    await holdRestorePods(rig, name, true);
-    await createPod(rig.world, name, 'synced', name);
-    await operators(rig).begin(name, name);
-    return restorePodOf(rig, name);
-  }
-
   slowTest(
     'repairs, sleep and the deletion of its snapshot wait for a restore, and one that fails halfway goes back',
     async () => {
       const { world } = rig;
       const own = operators(rig);
-      const pod = await untilItsPod('halfway', { resources: { cpu: 4 } });
+      const pod = await untilItsPod(rig, 'halfway', { resources: { cpu: 4 } });
       const quota = inside('halfway', 'halfway-quota');
       expect(await podNames(world, 'halfway')).toEqual([pod.metadata.name]);
       expect(JSON.stringify(pod)).not.toMatch(/"value":"ey|tenure-snapshot-writer/);
@@ -153,7 +153,7 @@ export function restores(rig: Rig) {
   slowTest(
     'a pod that cannot fetch the archive has written nothing, so the tenant starts again without the store',
     async () => {
-      await untilItsPod('unfetched');
+      await untilItsPod(rig, 'unfetched');
       await failPod('unfetched', 'starting\nerror failed to get snapshot: connection refused');
       await operators(rig).restoreReaches(
         'unfetched',
@@ -172,7 +172,7 @@ export function restores(rig: Rig) {
     async () => {
       const { world } = rig;
       const own = operators(rig);
-      await untilItsPod('given-up');
+      await untilItsPod(rig, 'given-up');
       await world.remove(TenantRestores, own.ref('given-up'));
       await own.restoreReaches('given-up', 'Restoring');
       await world.edit(TenantRestores, own.ref('given-up'), ({ metadata }) => (metadata.finalizers = []));

@@ -1,10 +1,18 @@
 import { expect, test } from 'vitest';
-import { Events, Secrets, TenantRestores, TenantSnapshots } from '../../../src/api/kinds.js';
+import {
+  ClusterRoles,
+  Events,
+  Pods,
+  Secrets,
+  TenantRestores,
+  TenantSnapshots,
+} from '../../../src/api/kinds.js';
 import { checkOf, Shell } from '../../support/command.js';
 import type { Rig } from '../../support/isolated.js';
-import { operators } from '../../support/snapshot-stack.js';
+import { holdRestorePods, operators, restorePodOf } from '../../support/snapshot-stack.js';
 import { slowTest } from '../../support/tiers.js';
 import { textIn } from '../../support/world.js';
+import { expectWhole, untilItsPod } from './restores.js';
 
 export function storeFaults(rig: Rig) {
   slowTest(
@@ -39,6 +47,26 @@ export function storeFaults(rig: Rig) {
       await own.automatic('Final', 'outage');
     },
   );
+
+  slowTest('a refused request does not start a cluster whose restore pod may be writing', async () => {
+    const { world } = rig;
+    const own = operators(rig);
+    await untilItsPod(rig, 'refused');
+    const { rules } = await world.get(ClusterRoles, { name: 'tenure' });
+    const allow = (some) => world.edit(ClusterRoles, { name: 'tenure' }, (it) => (it.rules = some));
+    await allow(rules.filter(({ resources }) => !resources?.includes('pods')));
+    await own.restoreReaches('refused', 'Restoring', /forbidden/).finally(() => allow(rules));
+    expect((await world.tenant('refused')).status.restore.stopped).toBe(true);
+
+    await holdRestorePods(rig, 'refused', false);
+    await world.edit(
+      Pods,
+      (await restorePodOf(rig, 'refused')).metadata,
+      (it) => (it.metadata.labels.seen = 'again'),
+    );
+    await own.restoreReaches('refused', 'Completed');
+    await expectWhole(rig, 'refused', 'old');
+  });
 
   test("the store's key is in no history, log, Event or status", async () => {
     const { world, stack } = rig;

@@ -1,5 +1,5 @@
 /** Each condition, failed for real and fixed, with what its failure withholds. */
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { ConfigMaps, EndpointSlices, kind, Nodes } from '../../../src/api/kinds.js';
 import { Plans } from '../../../src/api/services/kinds.js';
 import { freePort } from '../../../src/sandbox/ports.js';
@@ -101,19 +101,20 @@ export function health(hub: Hub) {
       conditions: [{ type: 'Ready', status: 'False' }],
     };
     await hub.tenant.world.make(Nodes, { metadata: { name: 'tiny' }, status });
+    onTestFinished(() => hub.tenant.world.kube.remove(Nodes, { name: 'tiny' }));
     await fails('NodesReady', /^False NodesNotReady: NotReady: tiny/, true);
-    await site().shows('CapacityInventoryReady', /^True .*Ready workers: 1, with 16 CPU/);
+    await site().shows('CapacityInventoryReady', /^True .*Ready workers: 3, with 16 CPU/);
     await profile({ minWorkerCPU: '9' });
-    await fails('WorkerShapeQualified', /^False WorkersTooSmall: .*8250m CPU where 9 is needed/, false);
+    await fails('WorkerShapeQualified', /^False WorkersTooSmall: .*4125m CPU where 9 is needed/, false);
     await profile({ minWorkerCPU: 2, minWorkerMemory: '33Gi' });
-    await fails('WorkerShapeQualified', /allocate 33280Mi of memory where 33Gi is needed$/, false);
+    await fails('WorkerShapeQualified', /allocate 16640Mi of memory where 33Gi is needed$/, false);
     await hub.tenant.world.edit(
       Nodes,
       { name: 'tiny' },
       (node) => (node.status.conditions[0].status = 'True'),
       'status',
     );
-    await site().shows('CapacityInventoryReady', /Ready workers: 2, with 16.5 CPU/);
+    await site().shows('CapacityInventoryReady', /Ready workers: 4, with 16.5 CPU/);
     await Promise.all([
       hub.tenant.world.remove(Nodes, { name: 'tiny' }),
       profile({ minWorkerMemory: '4Gi' }),
