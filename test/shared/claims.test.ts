@@ -198,8 +198,8 @@ describe.concurrent('a claim', () => {
   slowTest(
     'releases its Tenant without its finalizer too, and a namespace that is created again needs an operator',
     async () => {
-      await makeTeam(world, 'blue', { team: 'blue' });
-      const claim = new Claim(world, 'blue', 'kept');
+      await makeTeam(world, 'reborn-team', { team: 'reborn-team' });
+      const claim = new Claim(world, 'reborn-team', 'kept');
       await claim.provision({ className: 'small', reclaimPolicy: 'Retain' });
       const { volume } = await world.incarnation(claim.tenantName);
       await until('a deletion with no finalizer', async () => {
@@ -214,9 +214,9 @@ describe.concurrent('a claim', () => {
         );
       });
       await world.reaches(claim.tenantName, 'Sleeping');
-      await world.remove(Namespaces, { name: 'blue' });
-      await untilEqual('the namespace', () => world.get(Namespaces, { name: 'blue' }), undefined);
-      await makeTeam(world, 'blue', { team: 'another' });
+      await world.remove(Namespaces, { name: 'reborn-team' });
+      await untilEqual('the namespace', () => world.get(Namespaces, { name: 'reborn-team' }), undefined);
+      await makeTeam(world, 'reborn-team', { team: 'another' });
       await claim.create({ className: 'small', reclaimPolicy: 'Delete' });
       const { status } = await claim.reaches('Failed', /an earlier namespace of this name/);
       await new Shell(world).paste(
