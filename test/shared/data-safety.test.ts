@@ -83,7 +83,13 @@ describe.concurrent('data', () => {
       );
 
       await world.remove(VolumeClaims, inside(name, `data-${name}-0`));
-      await world.edit(VolumeClaims, inside(name, `data-${name}-0`), (it) => (it.metadata.finalizers = []));
+      // Kubernetes protects only the claim of a pod that is on a node, so it may have removed the finalizer already.
+      await until('the claim to go', async () => {
+        const claim = await world.get(VolumeClaims, inside(name, `data-${name}-0`));
+        if (!claim?.metadata.deletionTimestamp) return true;
+        await world.kube.patch(VolumeClaims, claim, { metadata: { finalizers: [] } }).catch(() => undefined);
+        return false;
+      });
       await world.remove(Pods, inside(name, `${name}-0`));
       expect((await lossOf(name)).status.dataLoss.message).toMatch(/volume was deleted/);
     },
