@@ -41,6 +41,8 @@ const { code } = await bundleWorkflowCode({
   payloadConverterPath,
   // All workflows then share one copy of the code, where each would load its own. ESLint keeps state out of it.
   preloadModules: [workflowsPath, payloadConverterPath],
+  // Stack traces need only the positions, and the worker would keep several copies of the sources in memory.
+  webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-source-map' }),
   logger: new DefaultLogger('WARN'),
 });
 await writeFile(join('dist', 'workflow-bundle.js'), code);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { QUANTITY_PATTERN } from './names.js';
 
 /** A CRD's definition, except for its kind. */
 export interface ResourceShape {
@@ -39,10 +40,6 @@ export const unchanging = (...fields: string[]) =>
     fieldPath: `.${field}`,
     message: 'cannot change',
   }));
-
-/** A Kubernetes quantity that is not negative. Its groups are the number and the suffix. */
-export const QUANTITY_PATTERN =
-  '^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$';
 
 const NUMBER = "string(self).find('[0-9]+([.][0-9]+)?')";
 

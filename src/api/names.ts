@@ -162,3 +162,7 @@ export const pathOf = ({ namespace, name }: Ref): string => (namespace ? `${name
 export const URGENT = { priorityKey: 2 };
 /** For Helm runs that no person has just asked for. */
 export const BULK = { priorityKey: 4 };
+
+/** A Kubernetes quantity that is not negative. Its groups are the number and the suffix. */
+export const QUANTITY_PATTERN =
+  '^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$';

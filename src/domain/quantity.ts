@@ -1,4 +1,4 @@
-import { QUANTITY_PATTERN } from '../api/fields.js';
+import { QUANTITY_PATTERN } from '../api/names.js';
 
 const QUANTITY = new RegExp(QUANTITY_PATTERN);
 const DECIMAL: Record<string, number> = { n: -9, u: -6, m: -3, '': 0, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
@@ -17,6 +17,10 @@ export function parseQuantity(text: string | number): bigint | undefined {
   const millis = exponent >= 0 ? digits * scale : (digits + scale - 1n) / scale;
   return binaryPower > 0 && millis > LARGEST ? LARGEST : millis;
 }
+
+/** 0 for what is not a quantity. */
+export const bytes = (quantity: string | number | undefined): number =>
+  Number((parseQuantity(quantity ?? 0) ?? 0n) / 1000n);
 
 /** Formats thousandths in the largest binary unit that gives a whole number. */
 export function formatQuantity(millis: bigint): string {

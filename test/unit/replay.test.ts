@@ -25,3 +25,7 @@ test('a history whose steps differ from the code does not', async () => {
   const history = JSON.parse(read('tenant-ready.json.gz').replace('"ensureQuota"', '"ensureLimitRange"'));
   await expect(Worker.runReplayHistory(options, history)).rejects.toThrow(/ensureLimitRange.*ensureQuota/);
 });
+
+test('the bundle has none of the schemas, which would cost each worker memory', () => {
+  expect(readFileSync(options.workflowBundle.codePath, 'utf8').includes('node_modules/zod')).toBe(false);
+});

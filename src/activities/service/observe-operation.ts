@@ -6,7 +6,7 @@ import type { ServiceOperation } from '../../api/services/operation.js';
 import { canonical } from '../../domain/json.js';
 import { sameIncarnation } from '../../domain/plane/rules.js';
 import { usableAmong } from '../../domain/service/backups.js';
-import { bytes } from '../../domain/service/capacity.js';
+import { bytes } from '../../domain/quantity.js';
 import { isUnresolved } from '../../domain/service/dispositions.js';
 import { queuedOperation, positionOf } from '../../domain/service/operation-queue.js';
 import {

@@ -4,7 +4,7 @@ import type { Change } from '../../api/services/deployment.js';
 import { Planes, ProviderProfiles, ServiceDeployments, ServiceOperations } from '../../api/services/kinds.js';
 import { timestamp } from '../../domain/conditions.js';
 import { observedProfile } from '../../domain/plane/catalog.js';
-import { bytes } from '../../domain/service/capacity.js';
+import { bytes } from '../../domain/quantity.js';
 import { hasChange } from '../../domain/service/change.js';
 import { isFinal, type OperationReport } from '../../domain/service/operation.js';
 import type { Written } from '../../domain/written.js';

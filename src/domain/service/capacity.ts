@@ -4,7 +4,7 @@ import type { Capacity } from '../../api/services/disposition.js';
 import type { PlaneSpec } from '../../api/services/plane.js';
 import { MAX_INSTANCES_PER_PLANE } from '../../api/services/shared.js';
 import type { Inventory } from '../plane/observation.js';
-import { parseQuantity } from '../quantity.js';
+import { bytes, parseQuantity } from '../quantity.js';
 
 /** CPU in thousandths; memory and storage in bytes. */
 export const reservation = z.object({
@@ -24,8 +24,6 @@ export type Reservation = z.infer<typeof reservation>;
 type Amounts = Pick<Reservation, 'cpu' | 'memory' | 'storage'>;
 
 const millis = (quantity: string | number | undefined): number => Number(parseQuantity(quantity ?? 0) ?? 0n);
-export const bytes = (quantity: string | number | undefined): number =>
-  Number((parseQuantity(quantity ?? 0) ?? 0n) / 1000n);
 
 export const amountsOf = ({ cpu, memory, storage }: Capacity, instances = 1): Amounts => ({
   cpu: millis(cpu) * instances,

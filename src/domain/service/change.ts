@@ -1,6 +1,6 @@
 /** The operations that change an instance by a revision. */
 import type { Change, Instance } from '../../api/services/deployment.js';
-import { bytes } from './capacity.js';
+import { bytes } from '../quantity.js';
 import { computeFault, imageFault, instancesFault } from './choices.js';
 import {
   rejected,

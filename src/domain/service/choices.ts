@@ -1,8 +1,7 @@
 /** The sizes and versions that a plan lets a service or an operation choose. Each returns why it does not. */
 import type { Plan } from '../../api/services/plan.js';
-import { parseQuantity } from '../quantity.js';
+import { bytes, parseQuantity } from '../quantity.js';
 import { some } from '../text.js';
-import { bytes } from './capacity.js';
 
 type Terms = Plan['spec'];
 type Amount = string | number | undefined;

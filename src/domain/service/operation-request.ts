@@ -8,7 +8,7 @@ import type { ManagedService } from '../../api/services/service.js';
 import { untimed } from '../conditions.js';
 import { canonical } from '../json.js';
 import { dueAt } from './backups.js';
-import { bytes } from './capacity.js';
+import { bytes } from '../quantity.js';
 import { changeOf } from './operation-parameters.js';
 import { readTargetTime } from './recovery-window.js';
 import { hadNoEffect, isFinal, typeOf, type BackupRecord, type OperationReport } from './operation.js';

@@ -7,7 +7,7 @@ import { findCondition } from '../conditions.js';
 import type { Check } from '../plane/observation.js';
 import type { Unmet } from '../plane/rules.js';
 import { plain } from '../text.js';
-import { bytes } from './capacity.js';
+import { bytes } from '../quantity.js';
 import { ownPlane } from './ending.js';
 import type { Placement, ServiceObservation } from './observation.js';
 import { hasEnded } from './placement.js';
