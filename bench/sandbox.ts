@@ -6,7 +6,7 @@ import { certificateIn } from '../src/sandbox/cluster.js';
 import { folderFrom } from '../src/sandbox/paths.js';
 import { freePort, LOOPBACK } from '../src/sandbox/ports.js';
 import { Sandbox, type SandboxOptions, type Stack } from '../src/sandbox/sandbox.js';
-import { serveCharts } from '../test/support/chart-server.js';
+import { serveCharts } from '../test/support/chart-repository.js';
 
 /** The worker pulls an archive from a repository on loopback, and reads a folder itself. */
 async function chartSource(chart: string | undefined, folder: string) {
