@@ -1,6 +1,6 @@
 /** @module-tag slow */
 import { beforeEach, describe, expect, test } from 'vitest';
-import { Certificates, Gateways, ReferenceGrants, TLSRoutes } from '../../src/api/kinds.js';
+import { Certificates, Gateways, ReferenceGrants, Secrets, TLSRoutes } from '../../src/api/kinds.js';
 import { createGateways, EXPOSURE_VALUES } from '../../src/sandbox/gateways.js';
 import { installThirdParty } from '../../src/sandbox/third-party.js';
 import { census } from '../support/census.js';
@@ -72,6 +72,19 @@ describe.for(VERSIONS)('on Gateway API %s', ([gatewayApi, routeVersion, grantVer
 
   test("a tenant's route, grant, listener and certificate serve that tenant alone", () =>
     expectExposure(rig.world, routeVersion, grantVersion));
+
+  test("someone else's Secret that appears after a new tenant was observed gets no Certificate", async () => {
+    const { world, proxy } = rig;
+    const held = proxy.hold(({ method, url }) => method === 'POST' && url.includes('/tlsroutes'));
+    await world.create('overtaken');
+    await held.reached;
+    const ref = atGateways('overtaken-apps-tls');
+    await world.make(Secrets, { metadata: ref, data: { 'tls.key': btoa('theirs') } });
+    held.release();
+
+    await world.fails('overtaken', 'AppsNetworkingFailed', /Secret .* was not created for this Tenant/);
+    expect(await world.get(Certificates, ref)).toBeUndefined();
+  });
 
   test('at the moment a Tenant disappears, the cluster has the objects that it had before', async () => {
     const { world } = rig;

@@ -83,9 +83,14 @@ export function ownershipOfListener(
       };
 }
 
-async function ownershipOfCertificate(context: TenantContext, entry: InventoryEntry): Promise<Ownership> {
+/** Without a Certificate, its Secret decides, since a new Certificate would overwrite it. */
+export async function ownershipOfCertificate(
+  context: TenantContext,
+  entry: InventoryEntry,
+  actual: KubeObject | undefined,
+): Promise<Ownership> {
   const { reader, plan } = context;
-  const certificate = ownershipOfObject(context, entry, await reader.getIfDefined(Certificates, entry));
+  const certificate = ownershipOfObject(context, entry, actual);
   if (certificate.state !== 'Absent') return certificate;
   const secret = await reader.getIfDefined(metadataOf(Secrets), entry);
   if (!secret) return ABSENT;
@@ -109,7 +114,7 @@ export async function ownershipOf(context: TenantContext, entry: InventoryEntry)
     case 'ListenerSet':
       return ownershipOfListenerSet(context, entry);
     case 'Certificate':
-      return ownershipOfCertificate(context, entry);
+      return ownershipOfCertificate(context, entry, await reader.getIfDefined(Certificates, entry));
     case 'Namespace':
     case 'ReferenceGrant':
     case 'TLSRoute':

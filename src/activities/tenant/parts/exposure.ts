@@ -18,6 +18,7 @@ import type { Outcome, Part } from '../../../domain/tenant/observation.js';
 import { DONE, SUPERSEDED, type StepContext, type TenantContext } from '../context.js';
 import {
   ownershipOf,
+  ownershipOfCertificate,
   ownershipOfListener,
   ownershipOfObject,
   plannedEntry,
@@ -108,8 +109,9 @@ async function exposeApps(context: StepContext): Promise<Outcome> {
   if (!apps) return SUPERSEDED;
   const { certificate, listener } = apps;
   const view = withMemoizedReads(context);
-  if (!context.presumedNew) refuseForeign(await ownershipOf(view, plannedEntry(context, 'Certificate')));
-  await converge(context, certificate, await existing(view, certificate));
+  const actual = await existing(view, certificate);
+  refuseForeign(await ownershipOfCertificate(view, plannedEntry(context, 'Certificate'), actual));
+  await converge(context, certificate, actual);
   if (apps.listenerSet) return exposeByListenerSet(view, apps.listenerSet);
 
   const entry = plannedEntry(context, 'Listener');
