@@ -39,8 +39,10 @@ function applyFlags(helm: Helm, latest: StoredRevision | undefined): string[] {
 export async function install(helm: Helm, installation: Installation, options: RunOptions): Promise<void> {
   const { release, chart, chartSource, values, latest, createNamespace } = installation;
   const args = [
-    ...['upgrade', '--install', `--namespace=${release.namespace}`, `--history-max=${MAX_REVISIONS}`],
-    ...['--reset-values', '--values=-', `--labels=${CHART_SOURCE_LABEL}=${chartSource}`, '--hide-notes'],
+    // `--install` is for a release that was uninstalled with its history kept. It costs a new one a request.
+    ...(latest ? ['upgrade', '--install', `--history-max=${MAX_REVISIONS}`, '--reset-values'] : ['install']),
+    ...[`--namespace=${release.namespace}`, '--values=-', '--hide-notes'],
+    `--labels=${CHART_SOURCE_LABEL}=${chartSource}`,
     ...(chart.check ? ['--skip-schema-validation'] : []),
     ...(createNamespace ? ['--create-namespace'] : []),
     ...applyFlags(helm, latest),
