@@ -6,6 +6,7 @@ import type { ClaimStatus, TenantClaim } from '../api/tenant-claim.js';
 import type { Tenant } from '../api/tenant.js';
 import { exportable, kubeconfigYaml, withServer } from '../domain/explain/export.js';
 import { Refusal } from '../domain/refusal.js';
+import { textIn } from '../domain/secret.js';
 import { identityOf } from '../domain/tenant/identity.js';
 import { messageOf } from '../domain/text.js';
 import { accepted, awaitResult, pending, refused } from './action.js';
@@ -59,13 +60,13 @@ export async function kubeconfig(
     const cluster = await readTarget(session, target);
     const { phase = 'Pending', apiServerUrl, message: said = '', observedGeneration } = cluster.status ?? {};
     const secret = secretOf(cluster);
-    const encoded = secret && (await kube.get(Secrets, secret))?.data?.[KUBECONFIG_KEY];
-    if (!encoded) {
+    const text = secret && textIn(await kube.get(Secrets, secret), KUBECONFIG_KEY);
+    if (!text) {
       const isCurrent = word === 'tenant' || observedGeneration === cluster.metadata.generation;
       const isFinal = isCurrent && ['Failed', 'Sleeping', 'Deleting'].includes(phase);
       return (isFinal ? refused : pending)(`it is ${phase}: ${said}`);
     }
-    found = { text: Buffer.from(encoded, 'base64').toString(), secret, apiServerUrl };
+    found = { text, secret, apiServerUrl };
     return accepted('');
   });
   // Stdout is usually the file, so nothing else goes there.

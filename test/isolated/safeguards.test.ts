@@ -178,7 +178,7 @@ test("a worker is unready while its Temporal namespace serves another cluster, u
   await world.create('latecomer');
   const says = await secondWorker({});
   await says(/serves another cluster, whose kube-system has UID another-uid/);
-  expect((await world.tenant('latecomer')).status.phase).toBeUndefined();
+  expect((await world.tenant('latecomer')).status).toEqual({ observedGeneration: -1 });
 
   await world.temporal.workflow.getHandle('installation').terminate();
   await world.reaches('latecomer', 'Ready');

@@ -25,7 +25,7 @@ test('a watch that stays open and goes silent shows in readiness, is replaced, a
   );
   expect(status).toBe(503);
   expect((await rig.health('/healthz')).status).toBe(200);
-  expect((await world.tenant('unseen')).status.phase).toBeUndefined();
+  expect((await world.tenant('unseen')).status).toEqual({ observedGeneration: -1 });
 
   silenced();
   await world.reaches('unseen', 'Ready');

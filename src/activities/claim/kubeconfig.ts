@@ -7,6 +7,7 @@ import { isOwn, type ClaimFacts } from '../../domain/claim/binding.js';
 import type { Kubeconfig } from '../../domain/claim/status.js';
 import { exportable, kubeconfigYaml, withServer } from '../../domain/explain/export.js';
 import { isAtHost } from '../../domain/plane/access.js';
+import { textIn } from '../../domain/secret.js';
 import { identityOf, internalServer } from '../../domain/tenant/identity.js';
 import { withoutAnswer } from '../../kube/errors.js';
 import type { SelfService } from './context.js';
@@ -20,9 +21,9 @@ async function contentFor({ kube, allowedHosts }: SelfService, tenant: Tenant) {
     namespace: identity.namespace,
     name: NAME.kubeconfig.of(identity.name),
   });
-  const encoded = source?.data?.[KUBECONFIG_KEY];
-  if (!encoded) return undefined;
-  const checked = exportable(Buffer.from(encoded, 'base64').toString());
+  const text = textIn(source, KUBECONFIG_KEY);
+  if (!text) return undefined;
+  const checked = exportable(text);
   if ('fault' in checked) return checked;
   const config = withServer(checked.config, (server) =>
     URL.canParse(server) && isAtHost(new URL(server), allowedHosts) ? server : internalServer(identity),

@@ -4,6 +4,7 @@ import { KUBECONFIG_KEY, NAME } from '../../api/names.js';
 import type { Pod } from '../../api/objects.js';
 import { canonical, type JsonMap } from '../../domain/json.js';
 import { kubeconfigFault } from '../../domain/kubeconfig.js';
+import { textIn } from '../../domain/secret.js';
 import { exportedServer, exposureCaveat } from '../../domain/tenant/chart-values.js';
 import type { Access, Health, Part, Times } from '../../domain/tenant/observation.js';
 import type { Versions } from '../../domain/tenant/versions.js';
@@ -106,10 +107,8 @@ async function observeServing(context: TenantContext, values: JsonMap): Promise<
       health: starting(`waiting for the virtual cluster to write Secret ${name}`),
     };
   }
-  const encoded = secret.data?.[KUBECONFIG_KEY];
-  const fault = encoded
-    ? kubeconfigFault(Buffer.from(encoded, 'base64').toString(), exportedServer(values))
-    : 'is missing';
+  const text = textIn(secret, KUBECONFIG_KEY);
+  const fault = text ? kubeconfigFault(text, exportedServer(values)) : 'is missing';
   if (fault) {
     const health = starting(`waiting for a kubeconfig: key ${KUBECONFIG_KEY} of Secret ${name} ${fault}`);
     return { kubeconfig: 'Unusable', health };

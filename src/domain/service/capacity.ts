@@ -4,7 +4,7 @@ import type { Capacity } from '../../api/services/disposition.js';
 import type { PlaneSpec } from '../../api/services/plane.js';
 import { MAX_INSTANCES_PER_PLANE } from '../../api/services/shared.js';
 import type { Inventory } from '../plane/observation.js';
-import { bytes, parseQuantity } from '../quantity.js';
+import { bytes, formatQuantity, parseQuantity } from '../quantity.js';
 
 /** CPU in thousandths; memory and storage in bytes. */
 export const reservation = z.object({
@@ -39,12 +39,7 @@ export const larger = (a: Amounts, b: Amounts = a): Amounts => ({
 });
 
 const cores = (amount: number): string => (amount % 1000 === 0 ? String(amount / 1000) : `${amount}m`);
-
-function size(amount: number): string {
-  const units = ['', 'Ki', 'Mi', 'Gi', 'Ti'];
-  const power = units.findLastIndex((_, index) => amount % 1024 ** index === 0);
-  return amount === 0 ? '0' : `${amount / 1024 ** power}${units[power] ?? ''}`;
-}
+const size = (amount: number): string => formatQuantity(BigInt(amount) * 1000n);
 
 export const capacityOf = ({ cpu, memory, storage, storageClass }: Reservation): Capacity => ({
   cpu: cores(cpu),

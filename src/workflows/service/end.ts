@@ -1,5 +1,4 @@
 import type { Outcome } from '../../api/services/disposition.js';
-
 import type { Schedule } from '../../domain/backoff.js';
 import { isTerminal } from '../../domain/plane/observation.js';
 import { isKeyStale } from '../../domain/service/backups.js';
