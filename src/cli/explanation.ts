@@ -3,6 +3,8 @@ import type { Explanation, Remedy, Rule } from '../domain/explain/explanation.js
 import type { Session } from './session.js';
 import { hanging, relative, styled, table, type Line, type Span } from './terminal.js';
 
+type Speller = Pick<Session, 'spell'>;
+
 const STATE_LABELS: Record<Rule['state'], Span> = {
   met: styled('green', 'met    '),
   unmet: styled('red', 'unmet  '),
@@ -19,7 +21,7 @@ function ruleLines({ state, statement, detail }: Rule, waitingFor?: string): Lin
   ];
 }
 
-export const remedyLines = (session: Session, remedies: Remedy[], indent = '  '): Line[] =>
+export const remedyLines = (session: Speller, remedies: Remedy[], indent = '  '): Line[] =>
   remedies.flatMap(({ purpose, command, caution }) => [
     ...hanging([indent], `${purpose}${command ? ':' : '.'}`),
     ...(command ? [[`${indent}  `, styled('cyan', session.spell(command))]] : []),
@@ -27,10 +29,10 @@ export const remedyLines = (session: Session, remedies: Remedy[], indent = '  ')
   ]);
 
 /** In JSON and YAML output too, a command is one shell line. */
-export const remedyData = (session: Session, remedies: Remedy[]) =>
+export const remedyData = (session: Speller, remedies: Remedy[]) =>
   remedies.map(({ command, ...rest }) => ({ ...rest, command: command && session.spell(command) }));
 
-export function explanationLines(session: Session, explanation: Explanation): Line[] {
+export function explanationLines(session: Speller, explanation: Explanation): Line[] {
   const { subject, phase, reason, message, waitingFor, goals, deadlines, remedies, notes = [] } = explanation;
   const section = (title: string, some: Remedy[]) =>
     some.length > 0 ? [...heading(title), ...remedyLines(session, some)] : [];
@@ -57,7 +59,7 @@ export function explanationLines(session: Session, explanation: Explanation): Li
   ];
 }
 
-export const explanationData = (session: Session, explanation: Explanation) => ({
+export const explanationData = (session: Speller, explanation: Explanation) => ({
   ...explanation,
   remedies: remedyData(session, explanation.remedies),
 });

@@ -3,13 +3,14 @@
  * @module-tag slow
  */
 import { describe, expect, test } from 'vitest';
-import { Definitions, Namespaces, StatefulSets, Tenants } from '../../src/api/kinds.js';
+import { Definitions, Namespaces, StatefulSets, Tenants, TenantSnapshots } from '../../src/api/kinds.js';
 import { timestamp } from '../../src/domain/conditions.js';
 import { freePort } from '../../src/sandbox/ports.js';
 import { untilServed } from '../../src/sandbox/third-party.js';
 import { Shell } from '../support/command.js';
 import { ownStack } from '../support/isolated.js';
 import { scrape } from '../support/metrics.js';
+import { Snapshots } from '../support/snapshots.js';
 import { nightAround, replicasOf, volumeOf, warningsOf } from '../support/sleep.js';
 import { inside, namespaceOf, readyOf, until } from '../support/world.js';
 
@@ -127,5 +128,25 @@ describe('protection', () => {
     await label('kubespaces.io/tenant=kept');
     await world.reaches('kept', 'Ready');
     expect([await volumeOf(world, 'kept'), await world.incarnation('kept')]).toEqual(kept);
+  });
+});
+
+describe('scheduled snapshots', () => {
+  const rig = ownStack({ env: { TENURE_METRICS_ADDRESS: metrics } });
+
+  test('a schedule counts as failing from its second failure in a row', async () => {
+    const own = new Snapshots(rig.world, 'tenure-system');
+    const labels = { 'tenure.dev/snapshot-trigger': 'Scheduled' };
+    for (const [index, tenantName] of ['once', 'twice', 'twice'].entries()) {
+      const name = `${tenantName}-${index}`;
+      await rig.world.make(TenantSnapshots, { metadata: { ...own.ref(name), labels }, spec: { tenantName } });
+      await own.reaches(TenantSnapshots, name, 'Failed');
+    }
+    await expect
+      .poll(() => scrape(metrics))
+      .toMatchObject({
+        'tenure_objects{kind=TenantSnapshot,phase=Failed}': 3,
+        tenure_failing_snapshot_schedules: 1,
+      });
   });
 });

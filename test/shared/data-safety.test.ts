@@ -1,6 +1,14 @@
 /** Ordinary mistakes that must destroy no tenant's data, or else must not go unnoticed. */
 import { describe, expect, test } from 'vitest';
-import { Certificates, Namespaces, Pods, Secrets, TLSRoutes, VolumeClaims } from '../../src/api/kinds.js';
+import {
+  Certificates,
+  Namespaces,
+  Pods,
+  Secrets,
+  Services,
+  TLSRoutes,
+  VolumeClaims,
+} from '../../src/api/kinds.js';
 import { Shell } from '../support/command.js';
 import { sharedWorld } from '../support/shared.js';
 import { warningsOf } from '../support/sleep.js';
@@ -94,6 +102,19 @@ describe.concurrent('data', () => {
       expect((await lossOf(name)).status.dataLoss.message).toMatch(/volume was deleted/);
     },
   );
+
+  slowTest('the loss of a Service does not hide the loss of the namespace that follows it', async () => {
+    const name = 'twice';
+    await world.provision(name);
+    await world.remove(Services, inside(name));
+    expect((await lossOf(name)).status.dataLoss.message).toMatch(/its Service was deleted/);
+    await world.remove(Namespaces, { name: namespaceOf(name) });
+    await until(
+      'the greater loss',
+      () => world.tenant(name),
+      ({ status }) => /its namespace was deleted/.test(status.dataLoss.message),
+    );
+  });
 
   slowTest(
     'objects that a restore has left with another UID stay if their Tenant is deleted, and one command adopts them',

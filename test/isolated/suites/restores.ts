@@ -1,5 +1,12 @@
 import { expect, test } from 'vitest';
-import { Pods, ResourceQuotas, Secrets, TenantRestores, TenantSnapshots } from '../../../src/api/kinds.js';
+import {
+  Pods,
+  ResourceQuotas,
+  Secrets,
+  StatefulSets,
+  TenantRestores,
+  TenantSnapshots,
+} from '../../../src/api/kinds.js';
 import { pack } from '../../../src/sandbox/fakes/keys.js';
 import { Shell } from '../../support/command.js';
 import type { Rig } from '../../support/isolated.js';
@@ -147,6 +154,31 @@ export function restores(rig: Rig) {
       await expectWhole(rig, 'halfway', 'new');
       await own.gone('halfway');
       expect(await world.get(ResourceQuotas, quota)).toBeDefined();
+    },
+  );
+
+  slowTest(
+    'a workload that is deleted over a half-written store stays away until someone creates it again',
+    async () => {
+      const { world } = rig;
+      const own = operators(rig);
+      const pod = await untilItsPod(rig, 'unseated');
+      const { metadata, spec } = await world.get(StatefulSets, inside('unseated'));
+      await writeNote(rig, 'unseated', 'half of it');
+      await world.remove(StatefulSets, metadata);
+      await world.remove(Pods, pod.metadata);
+      await until(
+        'the restore to say so',
+        () => world.get(TenantRestores, own.ref('unseated')),
+        ({ status }) => /its workload was deleted.*create it again with no replica/.test(status.message),
+      );
+      expect(await world.get(StatefulSets, metadata)).toBeUndefined();
+
+      await holdRestorePods(rig, 'unseated', false);
+      const { labels, annotations } = metadata;
+      await world.make(StatefulSets, { metadata: { ...inside('unseated'), labels, annotations }, spec });
+      await own.restoreReaches('unseated', 'Failed', /The cluster has been put back/);
+      await expectWhole(rig, 'unseated', 'new');
     },
   );
 
