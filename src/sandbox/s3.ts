@@ -87,7 +87,7 @@ export class S3Server {
     this.daemon = daemons.add({
       name: 'the S3 server',
       program: await optionalProgram(SEAWEEDFS, progress),
-      args: ['server', ...flags(settings)],
+      args: ['-logtostderr', 'server', ...flags(settings)],
       logFile: join(folder, 'weed.log'),
       probe: () => Promise.all([SNAPSHOT_BUCKET, ...Object.keys(buckets)].map((name) => this.#create(name))),
       graceMs: 2000,
