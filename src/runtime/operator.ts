@@ -184,7 +184,8 @@ async function serve(settings: Settings, processContext: ProcessContext): Promis
     connectTemporal(),
     kubernetes.await(() => clients.kube.discovery.apiVersionOf(Tenants), stop),
   ]);
-  await safeguards.join(stop);
+  // Before the watches, whose first lists keep every core busy in a large fleet.
+  await Promise.all([safeguards.join(stop), workflows.prepare()]);
   const workers = await createActivityWorkers(connection, settings.temporal, clients, registrar);
   if (settings.registrar.enabled) {
     // Every observation of a plane tries again.

@@ -21,9 +21,15 @@ export class WorkflowWorker {
   isStuck = (): boolean => false;
   #endTurn?: () => void;
   #turn?: Promise<void>;
+  #next?: Worker;
 
   /** `create` waits until Temporal answers. */
   constructor(private readonly create: () => Promise<Worker>) {}
+
+  /** Starts the workflows' thread and loads their code. It takes no task until it runs. */
+  async prepare(): Promise<void> {
+    this.#next = await this.create();
+  }
 
   /** Resolves once no cached workflow can get another task. */
   async emptyCache(): Promise<void> {
@@ -33,10 +39,13 @@ export class WorkflowWorker {
 
   async runUntil(running: Promise<unknown>, stop: AbortSignal): Promise<void> {
     while (!stop.aborted) {
-      const worker = await this.create().catch((error: unknown) => {
-        if (!stop.aborted) throw error;
-      });
+      const worker =
+        this.#next ??
+        (await this.create().catch((error: unknown) => {
+          if (!stop.aborted) throw error;
+        }));
       if (!worker) return;
+      this.#next = undefined;
       this.isStuck = stuckDetector(worker.numInFlightActivations$);
       const ended = new Promise<void>((resolve) => (this.#endTurn = resolve));
       await (this.#turn = worker.runUntil(Promise.race([running, ended]).then(() => undefined)));
