@@ -161,7 +161,7 @@ export const operationStart = ({ namespace, name }: NamespacedRef): WorkflowStar
   type: OPERATION_WORKFLOW,
   id: SERVICES_NAME.operationWorkflow.of(pathOf({ namespace, name })),
   input: { namespace, name },
-  summary: 'Backs a service up, restores a backup, or expands storage',
+  summary: 'Runs one operation on a service, such as a backup or a restore',
 });
 
 export const retentionStart = (project: string): WorkflowStart<RetentionInput> => ({

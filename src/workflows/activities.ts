@@ -1,5 +1,5 @@
 /** The activities of managed services, by the queue that each runs on. `summary` labels one in the Temporal UI. */
-import { proxyActivities, workflowInfo } from '@temporalio/workflow';
+import { proxyActivities, proxyLocalActivities, workflowInfo } from '@temporalio/workflow';
 import type {
   DeliveryActivities,
   PlaneActivities,
@@ -14,6 +14,7 @@ import type {
 } from '../activities/service/index.js';
 import type { OperationActivities, RemoteOperationActivities } from '../activities/service/operation.js';
 import { deliveryQueue, probeQueue, remoteQueue } from '../api/services/names.js';
+import { LOCAL } from './tenant/activities.js';
 
 // As for tenants, the workflow does the long back-off.
 const retry = { maximumAttempts: 4, initialInterval: '500ms' } as const;
@@ -26,6 +27,9 @@ export const quick = (summary: string) =>
     retry,
     startToCloseTimeout: '15s',
   });
+
+/** For a new operation. The admission queue limits how many of those hold a workflow task. */
+export const local = (summary: string) => proxyLocalActivities<OperationActivities>({ summary, ...LOCAL });
 
 export const remote = (summary: string) =>
   proxyActivities<RemoteActivities & InstanceActivities & CredentialActivities & RemoteOperationActivities>({

@@ -9,7 +9,7 @@ const operation = (name: string, phase?: string, type = 'Backup', service = 'ord
   } as any);
 
 const among = (others: ReturnType<typeof operation>[], accepted = 0) => ({
-  inQueue: (queue: string) => others.filter((it) => it.queue === queue),
+  contenders: (queue: string) => others.filter((it) => it.queue === queue),
   withKey: () => [],
   countAccepted: () => accepted,
 });

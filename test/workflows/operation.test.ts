@@ -34,6 +34,7 @@ function fakeOperation(type: string, changes = {}) {
 
 test.for([
   ['of an unknown type', 'Failover', {}, 'UnsupportedOperation'],
+  ['over the limit', 'Backup', { position: 'OverLimit', subject: null }, 'TooManyOperations'],
   ["with another request's key", 'Backup', { twin: { sameRequest: false } }, 'IdempotencyConflict'],
   [
     'on a service that is being deleted',

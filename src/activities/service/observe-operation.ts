@@ -175,7 +175,8 @@ export async function observeOperation(
   if (!operation || isFinal(reportIn(operation))) return null;
   const { metadata, spec } = operation;
   const observe = typeOf(spec.type) === 'RestoreToNew' ? observeRestore : observeSubject;
-  const findings = await observe(registrar, operation, ref.namespace);
+  const position = positionOf(queuedOperation(operation), registrar.operations);
+  const findings = position === 'OverLimit' ? {} : await observe(registrar, operation, ref.namespace);
   const storage = findings.subject?.placement?.deployment?.instance.storage;
   return {
     ...findings,
@@ -190,7 +191,7 @@ export async function observeOperation(
     cancelled: isCancelled(operation),
     status: reportIn(operation),
     effect: effectOf(operation, findings.serviceUID),
-    position: positionOf(queuedOperation(operation), registrar.operations),
+    position,
     twin: await twinOf(registrar, operation, findings.serviceUID),
     storageBytes: storage === undefined ? undefined : bytes(storage),
     patienceMs: registrar.settings.suspendAfterMs,

@@ -34,8 +34,8 @@ export type QueuedOperation = ReturnType<typeof queuedOperation>;
 
 /** A worker's view of all operations, from its watch. It throws while that is out of date. */
 export interface OperationIndex {
-  /** The open ones. */
-  inQueue(queue: string): QueuedOperation[];
+  /** Those of a queue that run, or else all its open ones. */
+  contenders(queue: string): QueuedOperation[];
   withKey(key: string): QueuedOperation[];
   countAccepted(project: string): number;
 }
@@ -50,6 +50,6 @@ export function leadersOf(queue: QueuedOperation[]): QueuedOperation[] {
 /** `own` is as the API server has it, which may be ahead of the index. */
 export function positionOf(own: QueuedOperation, index: OperationIndex): 'OverLimit' | 'Behind' | undefined {
   if (!own.phase && index.countAccepted(own.namespace) >= MAX_OPEN_OPERATIONS) return 'OverLimit';
-  const others = index.inQueue(own.queue).filter(({ name }) => name !== own.name);
+  const others = index.contenders(own.queue).filter(({ name }) => name !== own.name);
   return leadersOf([own, ...others]).includes(own) ? undefined : 'Behind';
 }

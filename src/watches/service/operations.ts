@@ -33,7 +33,10 @@ export function operationWatch(watch: Watcher) {
     },
     { optional: false },
   );
-  const inQueue = operations.index((it) => (it.open ? it.queue : undefined));
+  const open = operations.index((it) => (it.open ? it.queue : undefined));
+  const running = operations.index((it) => (it.phase === 'Running' ? it.queue : undefined));
+  // So that an event does not cost a pass over thousands that wait.
+  const contenders = (queue: string) => (running(queue).length > 0 ? running : open)(queue);
   const withKey = operations.index((it) => it.key);
   const accepted = operations.index((it) => (it.open && it.phase ? it.namespace : undefined));
   const current =
@@ -43,16 +46,19 @@ export function operationWatch(watch: Watcher) {
       return lookUp(key);
     };
   const index: OperationIndex = {
-    inQueue: current(inQueue),
+    contenders: current(contenders),
     withKey: current(withKey),
     countAccepted: current((project) => accepted(project).length),
   };
-  return { operations, inQueue, index };
+  return { operations, contenders, index };
 }
 
 export type OperationWatch = ReturnType<typeof operationWatch>;
 
-export function operationController(w: ServiceWatches, { operations, inQueue }: OperationWatch): Controller {
+export function operationController(
+  w: ServiceWatches,
+  { operations, contenders }: OperationWatch,
+): Controller {
   const inProject = operations.index((it) => (it.open ? it.namespace : undefined));
   const open = () => operations.summaries().filter((it) => it.open);
   const workflow = (ref: NamespacedRef) =>
@@ -61,11 +67,13 @@ export function operationController(w: ServiceWatches, { operations, inQueue }: 
       state() {
         const own = operations.get(pathOf(ref));
         if (own && !own.phase) return 'New';
-        return !own?.open || leadersOf(inQueue(own.queue)).includes(own) ? 'Busy' : 'Idle';
+        return !own?.open || leadersOf(contenders(own.queue)).includes(own) ? 'Busy' : 'Idle';
       },
     });
   const leaders = (some: QueuedOperation[]) =>
-    [...new Set(some.map(({ queue }) => queue))].flatMap((queue) => leadersOf(inQueue(queue))).map(workflow);
+    [...new Set(some.map(({ queue }) => queue))]
+      .flatMap((queue) => leadersOf(contenders(queue)))
+      .map(workflow);
   const about = ({ namespace, name }: NamespacedRef) =>
     leaders(inProject(namespace).filter((it) => it.services.includes(name)));
 
@@ -82,9 +90,9 @@ export function operationController(w: ServiceWatches, { operations, inQueue }: 
       (it) => [workflow(it)],
     ),
     on(operations, lost('open'), (it, { after }) => [
-      // Its workflow may have been waiting when it was deleted.
-      ...(after ? [] : [workflow(it)]),
-      ...leadersOf(inQueue(it.queue))
+      // Its workflow may have been waiting when it was deleted. None waits before it has recorded a phase.
+      ...(!after && it.phase ? [workflow(it)] : []),
+      ...leadersOf(contenders(it.queue))
         .filter(({ phase }) => phase !== 'Running')
         .map(workflow),
     ]),

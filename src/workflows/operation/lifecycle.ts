@@ -1,4 +1,6 @@
+import { patched } from '@temporalio/workflow';
 import { settledByRequest, typeOf } from '../../domain/service/operation.js';
+import { local, quick } from '../activities.js';
 import { REQUEUE_NOW } from '../core/requeue.js';
 import { ResourceRun, type ResourceInput } from '../core/resource-run.js';
 import { backUp } from './backup.js';
@@ -6,7 +8,7 @@ import { change } from './change.js';
 import { expand } from './expand.js';
 import { restore } from './restore.js';
 import { rotate } from './rotate.js';
-import { OPERATION } from './run.js';
+import { operationResource } from './run.js';
 
 const STEPS = {
   Backup: backUp,
@@ -23,7 +25,12 @@ const STEPS = {
  * name that derives from the request, so no step has a second effect if it is repeated.
  */
 export async function serviceOperation(input: ResourceInput): Promise<void> {
-  const run = new ResourceRun(input, OPERATION);
+  // So that it takes one workflow task to refuse or queue an operation, of which a flood brings thousands.
+  let isNew = !input.carried && patched('local-admission');
+  const run = new ResourceRun(
+    input,
+    operationResource((summary) => (isNew ? local : quick)(summary)),
+  );
   for (;;) {
     const observed = await run.observe();
     if (!observed && !run.loop.inbox.pending) return;
@@ -31,7 +38,8 @@ export async function serviceOperation(input: ResourceInput): Promise<void> {
       const settled = observed && settledByRequest(observed);
       const type = observed && typeOf(observed.spec.type);
       if (settled) await run.record(settled);
-      return !settled && type ? STEPS[type](run, observed, type) : REQUEUE_NOW;
+      if (settled || !type) return REQUEUE_NOW;
+      return STEPS[type](run, observed, type).finally(() => (isNew = false));
     });
   }
 }

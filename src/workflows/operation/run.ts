@@ -1,3 +1,4 @@
+import type { OperationActivities } from '../../activities/service/operation.js';
 import type { Schedule } from '../../domain/backoff.js';
 import {
   isFinal,
@@ -7,19 +8,20 @@ import {
   type OperationReport,
   type OperationState,
 } from '../../domain/service/operation.js';
-import { quick } from '../activities.js';
 import { REQUEUE_NOW, type Result } from '../core/requeue.js';
 import type { Resource, ResourceRun } from '../core/resource-run.js';
 
 export type OperationRun = ResourceRun<OperationObservation | null, OperationReport>;
 
-export const OPERATION: Resource<OperationObservation | null, OperationReport> = {
+export const operationResource = (
+  activities: (summary: string) => OperationActivities,
+): Resource<OperationObservation | null, OperationReport> => ({
   condition: 'Succeeded',
-  observe: (ref) => quick('Observe the operation and its service').observeOperation(ref),
+  observe: (ref) => activities('Observe the operation and its service').observeOperation(ref),
   objectIn: (observed) => observed,
-  write: (summary, ...write) => quick(summary).recordOperationStatus(...write),
+  write: (summary, ...write) => activities(summary).recordOperationStatus(...write),
   details: (observed) => ({ type: observed?.spec.type, service: observed?.spec.serviceRef.name }),
-};
+});
 
 /** Most changes are wake-ups. These rechecks notice them sooner, and find what no watch sees, such as a volume's size. */
 const RECHECK: Schedule = { firstMs: 500, maxMs: 300_000 };
