@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { apps as appsPart } from '../../src/activities/tenant/parts/exposure.js';
 import { desiredStateOf } from '../../src/domain/tenant/desired-state.js';
+import { itemsOf } from '../../src/domain/tenant/inventory.js';
 import {
   attachmentFault,
   canServe,
@@ -119,3 +121,19 @@ test("a listener is open to tenants if it admits their routes and is not one ten
   const namespaces: any = [{ metadata: { labels: label } }];
   expect(listenersOpenToTenants({ spec: { listeners } } as any, namespaces)).toEqual(['all', 'tenants']);
 });
+
+test.for([true, false])(
+  'a step with listenerSets %s creates nothing while the status lists only what the other setting needs',
+  async (listenerSets) => {
+    const tenant: any = { metadata: { name: 'acme', uid: 'u' }, spec: {} };
+    const planWith = (setting: boolean) =>
+      desiredStateOf(tenant, {
+        ...platformWith(),
+        apps: { gateway, domain: 'x.test', clusterIssuer: 'ca', listenerSets: setting },
+      });
+    tenant.status = { inventory: itemsOf(planWith(!listenerSets)).map(({ entry }) => entry) };
+    // It has no client, so any request would throw.
+    const context: any = { tenant, plan: planWith(listenerSets) };
+    expect(await appsPart.reconcile(context)).toEqual({ state: 'Superseded' });
+  },
+);

@@ -17,6 +17,7 @@ import { describeEntry, mayRemain } from '../../../domain/tenant/inventory.js';
 import type { Outcome, Part } from '../../../domain/tenant/observation.js';
 import { DONE, SUPERSEDED, type StepContext, type TenantContext } from '../context.js';
 import {
+  itemsIn,
   ownershipOf,
   ownershipOfCertificate,
   ownershipOfListener,
@@ -86,9 +87,16 @@ async function observeApps(context: TenantContext): Promise<Part> {
   return together(sameJson(listener, apps.listener) ? 'InSync' : 'Drifted', certificate.state);
 }
 
+/**
+ * A worker with other gateway settings may have made the observation. Teardown would not find what this one created,
+ * unless the status lists it.
+ */
+const isListed = (context: StepContext, ...kinds: InventoryEntry['kind'][]): boolean =>
+  itemsIn(context).every(({ entry, recorded }) => recorded || !kinds.includes(entry.kind));
+
 async function exposeApi(context: StepContext): Promise<Outcome> {
   const { api } = context.plan;
-  if (!api) return SUPERSEDED;
+  if (!api || !isListed(context, 'TLSRoute')) return SUPERSEDED;
   const route = await existing(context, api.route);
   refuseForeign(ownershipOfObject(context, plannedEntry(context, 'TLSRoute'), route));
   await ensure(context, api.grant);
@@ -106,7 +114,7 @@ async function exposeByListenerSet(view: StepContext, planned: Planned): Promise
 /** The Certificate comes first: on an annotated Gateway, cert-manager would create its own for the listener. */
 async function exposeApps(context: StepContext): Promise<Outcome> {
   const { apps } = context.plan;
-  if (!apps) return SUPERSEDED;
+  if (!apps || !isListed(context, 'Listener', 'ListenerSet', 'Certificate')) return SUPERSEDED;
   const { certificate, listener } = apps;
   const view = withMemoizedReads(context);
   const actual = await existing(view, certificate);
