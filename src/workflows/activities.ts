@@ -14,10 +14,8 @@ import type {
 } from '../activities/service/index.js';
 import type { OperationActivities, RemoteOperationActivities } from '../activities/service/operation.js';
 import { deliveryQueue, probeQueue, remoteQueue } from '../api/services/names.js';
-import { LOCAL } from './tenant/activities.js';
+import { LOCAL, retry } from './core/activity-options.js';
 
-// As for tenants, the workflow does the long back-off.
-const retry = { maximumAttempts: 4, initialInterval: '500ms' } as const;
 const once = { maximumAttempts: 1 };
 const heartbeatTimeout = '20s';
 

@@ -17,6 +17,10 @@ export const SOAK_SETTINGS = {
   TENURE_EXPIRY_GRACE: '20s',
 };
 
+const REPORT_EVERY = 25;
+/** In a shorter run, a kind of fault may meet nothing by chance. */
+const EVERY_KIND_FROM = 200;
+
 /** Each kind of fault comes once in every sixteen. One that met nothing does not count. A Tenant is a second plane. */
 export function soak(hub: Hub, seed: string, count: number) {
   test(
@@ -43,13 +47,15 @@ export function soak(hub: Hub, seed: string, count: number) {
       const { wrongs, phases } = witness(hub.world, churn, ending.signal);
       const dice = new Dice(seed);
 
-      const injected: Record<string, number> = {};
-      const deck = dice.deal(Object.entries(faults(rig, site, dice, churn)));
+      const kinds = Object.entries(faults(rig, site, dice, churn));
+      const injected = Object.fromEntries(kinds.map(([name]) => [name, 0]));
+      const deck = dice.deal(kinds);
       for (let done = 0; done < count;) {
         const [name, inject] = deck.next().value;
         if (!(await inject())) continue;
-        injected[name] = (injected[name] ?? 0) + 1;
+        injected[name] += 1;
         done += 1;
+        if (done % REPORT_EVERY === 0) console.log(`${done} of ${count} faults`);
         for (const it of [...members, rewound]) await it.stir();
       }
 
@@ -70,6 +76,8 @@ export function soak(hub: Hub, seed: string, count: number) {
       console.log(
         JSON.stringify({ seed, injected, tenants: churn.specs.size, ...found, phases: [...phases] }),
       );
+      const missed = Object.keys(injected).filter((name) => injected[name] === 0);
+      if (count >= EVERY_KIND_FROM) expect(missed, 'the kinds of fault that never met anything').toEqual([]);
     },
     600_000 + count * 60_000,
   );

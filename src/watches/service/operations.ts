@@ -36,7 +36,10 @@ export function operationWatch(watch: Watcher) {
   const open = operations.index((it) => (it.open ? it.queue : undefined));
   const running = operations.index((it) => (it.phase === 'Running' ? it.queue : undefined));
   // So that an event does not cost a pass over thousands that wait.
-  const contenders = (queue: string) => (running(queue).length > 0 ? running : open)(queue);
+  function contenders(queue: string): QueuedOperation[] {
+    const started = running(queue);
+    return started.length > 0 ? started : open(queue);
+  }
   const withKey = operations.index((it) => it.key);
   const accepted = operations.index((it) => (it.open && it.phase ? it.namespace : undefined));
   const current =

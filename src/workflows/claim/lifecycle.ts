@@ -7,10 +7,10 @@ import {
   type ClaimStep,
 } from '../../domain/claim/observation.js';
 import { RETRY } from '../../domain/tenant/phases.js';
+import { LOCAL } from '../core/activity-options.js';
 import { activityFault } from '../core/failures.js';
 import { REQUEUE_NOW, type Result } from '../core/requeue.js';
 import { ResourceRun, type Resource, type ResourceInput } from '../core/resource-run.js';
-import { LOCAL } from '../tenant/activities.js';
 
 type ClaimRun = ResourceRun<ClaimObservation, ClaimReport>;
 

@@ -5,6 +5,7 @@ import { sameJson } from '../../domain/json.js';
 import { parseRequest, type Request } from '../../domain/plane/actions.js';
 import type { RolloutAction, RolloutObservation } from '../../domain/rollout/observation.js';
 import type { RolloutState, Transition } from '../../domain/rollout/transitions.js';
+import { retry } from '../core/activity-options.js';
 import { ReconcileLoop, type Carried } from '../core/reconcile-loop.js';
 import { Requests } from '../core/requests.js';
 import { REQUEUE_NOW, Superseded, type Requeue, type Result } from '../core/requeue.js';
@@ -16,11 +17,7 @@ export interface RolloutInput {
 }
 
 export const rolloutActivities = (summary: string) =>
-  proxyActivities<RolloutActivities>({
-    summary,
-    retry: { maximumAttempts: 4, initialInterval: '500ms' },
-    startToCloseTimeout: '30s',
-  });
+  proxyActivities<RolloutActivities>({ summary, retry, startToCloseTimeout: '30s' });
 
 /** Times are read by the API server's clock, and timers run on Temporal's, which may be ahead. */
 const MIN_WAIT_MS = 250;

@@ -5,10 +5,9 @@ import type { SnapshotActivities, SnapshotStoreActivities } from '../../activiti
 import { archiveQueue } from '../../api/names.js';
 import type { Schedule } from '../../domain/backoff.js';
 import type { Observed, RestoreReport, SnapshotReport, StepRef } from '../../domain/snapshot/progress.js';
+import { retry } from '../core/activity-options.js';
 import { REQUEUE_NOW, Superseded, type Result } from '../core/requeue.js';
 import type { ResourceRun } from '../core/resource-run.js';
-
-const retry = { maximumAttempts: 4, initialInterval: '500ms' } as const;
 
 /** No watch follows a request or a pod, since these waits are short and few. */
 export const POLL: Schedule = { firstMs: 250, maxMs: 5000 };
