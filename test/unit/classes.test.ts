@@ -184,6 +184,23 @@ describe('a claim', () => {
     expect(bindingOf(facts({}, { tenant })).tenant?.spec.expiresAfter).toBe(kept);
   });
 
+  test.for([
+    [{ expiresAfter: '20d' }, {}, { expiresAfter: '20d' }],
+    [{}, {}, {}],
+    [{}, { expiresAfter: '30d' }, {}],
+    [{ expiresAfter: '1d' }, {}, { expiresAfter: '7d' }],
+    [{ expiresAfter: '6M' }, {}, { expiresAfter: '7d' }],
+    [{ expiresAfter: '20d' }, { maxExpiresAfter: '2w' }, { expiresAfter: '7d' }],
+    [{ expiresAfter: '20d', deletionProtection: true }, undefined, { expiresAfter: '7d' }],
+    [{ expiresAfter: '7d', deletionProtection: true }, {}, { expiresAfter: '7d', deletionProtection: true }],
+    [{ expiresAfter: '7d', deletionProtection: true }, { maxExpiresAfter: '2w' }, { expiresAfter: '7d' }],
+  ])('that is refused, and asks for %j under the terms %j, has %j', ([asked, classTerms, applied]) => {
+    const tenant = own({ expiresAfter: '7d' }, { status: { className: 'c', classTerms } });
+    const binding = bindingOf(facts({ ...asked, snapshots: { schedule: 'nightly' } }, { tenant }));
+    expect(binding.obstacle?.reason).toBe('InvalidSpec');
+    expect(binding.tenant?.spec).toEqual({ ...own().spec, ...applied });
+  });
+
   test('follows its Tenant into the class that an operator has given it', () => {
     expect(bindingOf(facts({ className: 'earlier' }, { tenant: own() })).tenant?.spec.className).toBe('c');
   });

@@ -3,7 +3,7 @@ import { TenantClaims, Tenants } from '../../api/kinds.js';
 import { CLAIM_FINALIZER } from '../../api/names.js';
 import type { NamespacedRef } from '../../api/objects.js';
 import type { Tenant } from '../../api/tenant.js';
-import { bindingOf, isBound, type ClaimFacts } from '../../domain/claim/binding.js';
+import { bindingOf, isBound, withEssentials, type ClaimFacts } from '../../domain/claim/binding.js';
 import type { ClaimObservation, ClaimReport, ClaimStep } from '../../domain/claim/observation.js';
 import { decide, isHeld, type Decision } from '../../domain/claim/status.js';
 import { findCondition, timestamp, untimed } from '../../domain/conditions.js';
@@ -64,9 +64,7 @@ const bindClaim = when('Bind', async ({ kube }, { facts }) => {
     await (tenant ? kube.update(Tenants, wanted as Tenant) : kube.create(Tenants, wanted));
   } catch (error) {
     if (!hasStatus(error, 400, 403, 422)) throw error;
-    // No refusal of the rest may keep a removed member in, or the tenant released.
-    const { claimRef, members } = wanted.spec;
-    const least = tenant && { ...tenant, spec: { ...tenant.spec, claimRef, members } };
+    const least = tenant && withEssentials(tenant, wanted);
     if (least && !isBound(facts, least)) await kube.update(Tenants, least);
     throw new InvalidSpec(
       `its Tenant is refused: ${redact(error.message, wanted.spec.vcluster?.valuesOverrides)}`,

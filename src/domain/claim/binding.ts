@@ -3,11 +3,12 @@ import { LABEL } from '../../api/names.js';
 import type { Draft, KubeObject } from '../../api/objects.js';
 import type { TenantClaim } from '../../api/tenant-claim.js';
 import type { TenantClass } from '../../api/tenant-class.js';
-import type { Tenant } from '../../api/tenant.js';
+import type { Tenant, TenantSpec } from '../../api/tenant.js';
 import { sameJson } from '../json.js';
 import { selects } from '../selector.js';
 import { snapshotScheduleFaults } from '../snapshot/schedule.js';
-import { isDefaultClass, outlives, resolve, unusableClass } from '../tenant/class.js';
+import { isDefaultClass, outlives, resolve, unusableClass, withTerms } from '../tenant/class.js';
+import { expiryFaults, lifetimeOf } from '../tenant/expiry.js';
 import { given } from '../tenant/identity.js';
 import { breachOf, isExempt } from '../tenant/overrides-policy.js';
 import type { Platform } from '../tenant/platform.js';
@@ -32,7 +33,7 @@ export interface ClaimFacts {
   now: number;
 }
 
-/** With a `tenant` and an `obstacle`, the claim's spec is refused, and the Tenant gets only its members. */
+/** With a `tenant` and an `obstacle`, the claim's spec is refused, and the Tenant gets only its essentials. */
 export interface Binding {
   tenant?: Draft<Tenant>;
   obstacle?: Verdict;
@@ -166,6 +167,18 @@ const extensionOf = (tenant: Tenant | undefined): string | undefined =>
     ? tenant?.spec.expiresAfter
     : undefined;
 
+/** What a Tenant gets of a refused spec. No fault elsewhere may keep a removed member in, or let the tenant expire. */
+export function withEssentials(tenant: Tenant, { spec: asked }: Draft<Tenant>): Tenant {
+  const spec = { ...tenant.spec, claimRef: asked.claimRef, members: asked.members };
+  const terms = tenant.status?.classTerms;
+  if (!terms) return { ...tenant, spec };
+  const lifetime = (it: TenantSpec) => lifetimeOf(withTerms(it, terms)) ?? Infinity;
+  const isValid = expiryFaults(asked).next().done && !outlives(asked.expiresAfter, terms.maxExpiresAfter);
+  if (isValid && lifetime(asked) > lifetime(spec)) spec.expiresAfter = asked.expiresAfter;
+  if (asked.deletionProtection && !terms.maxExpiresAfter) spec.deletionProtection = true;
+  return { ...tenant, spec };
+}
+
 export function bindingOf(facts: ClaimFacts): Binding {
   const { claim, namespace, tenant, tenantName, classes } = facts;
   const obstacle = unbound(facts);
@@ -199,10 +212,7 @@ export function bindingOf(facts: ClaimFacts): Binding {
   };
   const faults = [...new Set(specFaults(facts, wanted, found))];
   if (faults.length === 0) return { tenant: wanted };
-  return {
-    tenant: tenant && { ...tenant, spec: { ...tenant.spec, claimRef, members } },
-    obstacle: failed('InvalidSpec', some(faults)),
-  };
+  return { tenant: tenant && withEssentials(tenant, wanted), obstacle: failed('InvalidSpec', some(faults)) };
 }
 
 export const isBound = ({ tenant }: ClaimFacts, wanted: Draft<Tenant>): boolean =>
