@@ -112,6 +112,7 @@ const storage = z
       .optional()
       .describe('The UID of its Service, which owns the volume claims of its workloads.'),
     volumeUIDs: z.array(z.string()).describe("The UIDs of its control plane's volume claims."),
+    store: z.string().optional().describe('The backing store on those claims, such as SQLite.'),
   })
   .describe('Where its data was when it last served. If that is gone, the data has been lost.');
 

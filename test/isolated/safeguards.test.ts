@@ -134,6 +134,28 @@ test('after a restore of an old etcd snapshot, the worker follows it, and an ove
   await world.provision('newest');
 });
 
+test('after a restore that gives Tenants new UIDs and their old statuses, one command hands all their objects over', async () => {
+  const { world, stack } = rig;
+  const names = ['restored-a', 'restored-b'];
+  await rig.restartWorker();
+  const backup = await Promise.all(names.map((name) => world.provision(name)));
+  const incarnations = await Promise.all(names.map((name) => world.incarnation(name)));
+  await stack.worker.stop();
+  for (const { metadata, spec, status } of backup) {
+    await world.edit(Tenants, metadata, (it) => (it.metadata.finalizers = []));
+    await world.delete(metadata.name);
+    const storage = { ...status.storage, namespaceUID: 'earlier', volumeUIDs: ['earlier'] };
+    await world.kube.replaceStatus(Tenants, await world.create(metadata.name, spec), { ...status, storage });
+  }
+  await rig.startWorker();
+  for (const name of names) await world.fails(name, 'NamespaceFailed', /earlier Tenant/);
+
+  const { adopted } = await new Shell(world).json('tenant', 'adopt', '--all', '--yes');
+  expect(adopted.map(({ tenant }) => tenant)).toEqual(names);
+  for (const name of names) expect((await world.reaches(name, 'Ready')).status.dataLoss).toBeUndefined();
+  expect(await Promise.all(names.map((name) => world.incarnation(name)))).toEqual(incarnations);
+});
+
 async function secondWorker(env: NodeJS.ProcessEnv) {
   const address = `127.0.0.1:${await freePort()}`;
   const worker = new Daemon({ ...rig.stack.worker.spec, probe: undefined }, console.error);

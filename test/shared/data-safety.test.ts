@@ -22,6 +22,8 @@ const WITH_ETCD = {
   vcluster: { valuesOverrides: { controlPlane: { backingStore: { etcd: { deploy: { enabled: true } } } } } },
 };
 
+const SERVICE = { classRef: { name: 'postgresql' }, planRef: { name: 'small' } };
+
 const lossOf = (name: string) =>
   until(
     `${name} to have lost its data`,
@@ -45,6 +47,16 @@ describe.concurrent('data', () => {
       );
     }
 
+    await world.make(VolumeClaims, {
+      metadata: { ...inside(name, 'synced'), labels: { 'vcluster.loft.sh/managed-by': name } },
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Mi' } } },
+    });
+    const deletion = `delete pvc/synced -n ${namespaceOf(name)} --wait=false`;
+    await expect(kubectl(deletion)).rejects.toThrow('delete it in the virtual cluster');
+    await kubectl(
+      `${deletion} --as=system:serviceaccount:${namespaceOf(name)}:vc-${name} --as-group=system:masters`,
+    );
+
     await world.change(name, { vcluster: null, deletionProtection: false });
     await world.change(name, withPod({ highAvailability: { replicas: 2 } }));
     await world.fails(name, 'InvalidSpec', /replicas .* must be 1 with SQLite/);
@@ -53,6 +65,44 @@ describe.concurrent('data', () => {
     await expect(kubectl(`delete tenant ${name} --cascade=orphan`)).rejects.toThrow(
       'To keep it, set spec.deletionPolicy to Retain',
     );
+  });
+
+  test.for([
+    ['TenantClaim', 'tenure.dev', { className: 'none', reclaimPolicy: 'Delete' }, { className: 'none' }],
+    ['TenantSnapshot', 'tenure.dev', { claimName: 'none' }, undefined],
+    ['ManagedService', 'services.kube-dc.com', { ...SERVICE, deletionPolicy: 'Delete' }, SERVICE],
+  ] as const)(
+    'a %s refuses an orphaning deletion that would keep nothing',
+    async ([kind, group, losing, keeping]) => {
+      const orphan = async (name: string, spec: object) => {
+        const manifest = {
+          apiVersion: `${group}/v1alpha1`,
+          kind,
+          metadata: { namespace: 'default', name },
+          spec,
+        };
+        await world.run('kubectl', ['create', '-f', '-'], JSON.stringify(manifest));
+        const deletion = `delete ${kind} ${name} -n default --wait=false`;
+        return kubectl(`${deletion} --cascade=orphan --dry-run=server`).finally(() => kubectl(deletion));
+      };
+      await expect(orphan('losing', losing)).rejects.toThrow('--cascade=orphan would not keep the data');
+      if (keeping) await orphan('keeping', keeping);
+    },
+  );
+
+  slowTest("another store is still refused when Helm's records have been deleted", async () => {
+    const name = 'unrecorded';
+    await world.provision(name);
+    await world.change(name, WITH_ETCD);
+    await world.fails(name, 'InvalidSpec', /switch from SQLite/);
+    await kubectl(`delete secrets -l owner=helm -n ${namespaceOf(name)}`);
+    await world.change(name, withPod({ persistence: { volumeClaim: { enabled: false } } }));
+    await world.change(name, { vcluster: { valuesOverrides: { controlPlane: { backingStore: null } } } });
+    await world.fails(name, 'InvalidSpec', /take SQLite from its volume/);
+    expect(await world.revisions(name)).toEqual({});
+
+    await world.change(name, { vcluster: null });
+    expect((await world.reaches(name, 'Ready')).status.dataLoss).toBeUndefined();
   });
 
   slowTest('a control plane that has never started may still change its store', async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { swapStatus } from '../../src/activities/writes.js';
 import { ManagedServices, ServiceBindings } from '../../src/api/services/kinds.js';
 import { sharedWorld } from '../support/shared.js';
 
@@ -54,6 +55,18 @@ describe.concurrent.for([
       status: { phase: 'Ready' },
     });
   });
+});
+
+test('a write that lands after its own retry, and after the next write, changes nothing', async () => {
+  const { metadata } = await binding('late');
+  const write = async (report: object, before: object) =>
+    (await swapStatus({ kube: world.kube } as any, ServiceBindings, metadata as any, { report, before }))
+      .state;
+  const [first, next] = ['dp-first', 'dp-next'].map((dataPlane) => ({ dataPlane, conditions: [] }));
+
+  expect([await write(first, {}), await write(next, first)]).toEqual(['Done', 'Done']);
+  expect(await write(first, {})).toBe('Superseded');
+  expect((await world.get(ServiceBindings, metadata)).status).toEqual(next);
 });
 
 test('a status with characters that the API server escapes can be replaced', async () => {

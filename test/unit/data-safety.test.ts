@@ -108,6 +108,12 @@ describe('an expiry', () => {
     );
   });
 
+  test('whose final warning is late gets the whole of it', () => {
+    const inGrace = tenant('1h', { ...final, stage: 'Grace' });
+    expect(at(49 * HOUR + 60_000, inGrace).expiry).toEqual(final);
+    expect(at(72 * HOUR, inGrace).expiry).toEqual({ ...final, deleteAt: timestamp(96 * HOUR) });
+  });
+
   test('that is found long overdue gets a fresh warning period, and then ends', () => {
     expect(at(73 * HOUR + 60_000, tenant('1h', final)).overdue).toBe(true);
     const late = at(80 * HOUR, tenant('1h', final));

@@ -1,7 +1,15 @@
 import { expect, test } from 'vitest';
+import { timestamp } from '../../src/domain/conditions.js';
+import { DAY_MS } from '../../src/domain/duration.js';
 import { afterFailedPod, afterFailedStart, concluded } from '../../src/domain/snapshot/restore.js';
-import { failuresInARow, limitFault, supportFault } from '../../src/domain/snapshot/rules.js';
-import { snapshotScheduleFaults } from '../../src/domain/snapshot/schedule.js';
+import {
+  failuresInARow,
+  limitFault,
+  supportFault,
+  withReprieve,
+  withRetention,
+} from '../../src/domain/snapshot/rules.js';
+import { snapshotCaveats, snapshotScheduleFaults } from '../../src/domain/snapshot/schedule.js';
 import { locate } from '../../src/domain/snapshot/store.js';
 import { podOutcome, requestState } from '../../src/domain/snapshot/vcluster.js';
 import { heldFor } from '../../src/domain/tenant/restore-hold.js';
@@ -95,6 +103,37 @@ test('a run of failures is ended by a snapshot that completes, and not by one th
     failuresInARow(phases.map((phase, day) => ({ phase, createdAt: `${day}` })));
   expect(inARow('Failed', 'Completed', 'Failed', 'Skipped', 'Failed', 'Running')).toBe(2);
   expect(inARow('Failed', 'Failed', 'Completed')).toBe(0);
+});
+
+test.for([
+  ['0 2 * * *', true],
+  ['0 12 * * sun', true],
+  ['0 12 * * *', false],
+  ['0 * * * *', false],
+  ['0 12 1 * *', false],
+  [undefined, false],
+] as const)(
+  'a tenant that sleeps at night and at weekends is told that %s is always skipped: %s',
+  ([schedule, isTold]) => {
+    const sleepSchedule = {
+      sleep: '0 20 * * mon-fri',
+      wake: '0 7 * * mon-fri',
+      awakeUntil: '2030-01-01T00:00:00Z',
+    };
+    expect(
+      snapshotCaveats({ owner: 'o', sleepSchedule, snapshots: { schedule } }, { store: {} } as any),
+    ).toEqual(isTold ? [expect.stringContaining('those snapshots are skipped')] : []);
+  },
+);
+
+test('a retention that is edited into the past ends now, and one that is found long past lasts another day', () => {
+  const snapshot: any = { metadata: { creationTimestamp: timestamp(0) }, spec: { retention: '1h' } };
+  const settings: any = { retentionMs: DAY_MS, maxRetentionMs: DAY_MS };
+  const report = withRetention({ phase: 'Completed', completedAt: timestamp(0) }, snapshot, settings, DAY_MS);
+  expect(report.retainUntil).toBe(timestamp(DAY_MS));
+  expect(withReprieve(report, DAY_MS + 60_000)).toBeUndefined();
+  expect(withReprieve(report, 2 * DAY_MS)?.retainUntil).toBe(timestamp(3 * DAY_MS));
+  expect(withReprieve({ ...report, phase: 'Failed' }, 2 * DAY_MS)).toBeUndefined();
 });
 
 test('a request that has partly failed has failed', () => {

@@ -4,6 +4,8 @@
 {{- $reserved := printf "is reserved to the operator groups (%s)" (join ", " $groups) }}
 {{- $isOperator := printf "request.userInfo.username == %s || request.userInfo.?groups.orValue([]).exists(group, group in %s)" (toJson $worker) (toJson $groups) }}
 {{- $notCollector := "!(request.userInfo.username in ['system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])" }}
+{{- /* Tenure's objects have no owner references, so the garbage collector's policy would not save them. */}}
+{{- $notOrphaning := "(request.?options.?propagationPolicy.orValue('') != 'Orphan' && !request.?options.?orphanDependents.orValue(false))" }}
 {{- define "tenure.policy" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -132,6 +134,20 @@ spec:
     - expression: '!oldObject.spec.?deletionProtection.orValue(false) || has(namespaceObject.metadata.deletionTimestamp)'
       reason: Forbidden
       message: this claim has spec.deletionProtection; set that to false first
+    - expression: {{ printf "%s || oldObject.spec.?reclaimPolicy.orValue('') != 'Delete'" $notOrphaning | toJson }}
+      reason: Forbidden
+      message: --cascade=orphan would not keep the data of this claim. To keep it for a grace period, set spec.reclaimPolicy to Retain
+
+{{- include "tenure.policy" (dict "root" . "name" "tenantsnapshot-deletion-protection") }}
+  matchConditions:
+    - { name: not-garbage-collection, expression: {{ $notCollector | toJson }} }
+  matchConstraints:
+    resourceRules:
+      - { apiGroups: [tenure.dev], apiVersions: ['*'], resources: [tenantsnapshots], operations: [DELETE] }
+  validations:
+    - expression: {{ $notOrphaning | toJson }}
+      reason: Forbidden
+      message: --cascade=orphan would not keep the data of this snapshot. To keep it, keep the TenantSnapshot
 
 {{- /* Tenure's own Helm runs never see such a Secret. This protects whoever runs Helm there by hand. */}}
 {{- include "tenure.policy" (dict "root" . "name" "tenant-helm-records") }}
@@ -277,9 +293,7 @@ spec:
         'this tenant holds the data of service ' + oldObject.status.protectedServices.join(', ') +
         ', which has spec.deletionProtection; set that to false first'
       message: this tenant holds the data of a service that has spec.deletionProtection
-    {{- /* Tenure's objects have no owner references, so the garbage collector's policy would not save them. */}}
-    - expression: >-
-        request.?options.?propagationPolicy.orValue('') != 'Orphan' && !request.?options.?orphanDependents.orValue(false)
+    - expression: {{ $notOrphaning | toJson }}
       reason: Forbidden
       message: >-
         --cascade=orphan would not keep the data of this tenant. To keep it, set spec.deletionPolicy to Retain,
@@ -310,15 +324,21 @@ spec:
     namespaceSelector:
       matchLabels: { tenure/deletion-protection: 'true' }
       matchExpressions: [{ key: kubespaces.io/tenant, operator: Exists }]
-    objectSelector:
-      matchExpressions: [{ key: vcluster.loft.sh/managed-by, operator: DoesNotExist }]
     resourceRules:
       - { apiGroups: [''], apiVersions: [v1], resources: [services, persistentvolumeclaims], operations: [DELETE] }
   variables:
     - { name: tenant, expression: "namespaceObject.metadata.labels['kubespaces.io/tenant']" }
+    - { name: isSynced, expression: "'vcluster.loft.sh/managed-by' in oldObject.metadata.?labels.orValue({})" }
   validations:
     - expression: >-
-        has(namespaceObject.metadata.deletionTimestamp) || variables.tenant !=
+        has(namespaceObject.metadata.deletionTimestamp) || !variables.isSynced || request.resource.resource == 'services' ||
+        request.userInfo.username.startsWith('system:serviceaccount:' + request.namespace + ':') || !({{ $notCollector }})
+      reason: Forbidden
+      message: >-
+        this volume claim belongs to a workload of a Tenant that has deletionProtection, or holds a service that has;
+        delete it in the virtual cluster
+    - expression: >-
+        has(namespaceObject.metadata.deletionTimestamp) || variables.isSynced || variables.tenant !=
         (request.resource.resource == 'services' ? oldObject.metadata.name : oldObject.metadata.?labels.?release.orValue(''))
       reason: Forbidden
       message: >-
@@ -335,6 +355,9 @@ spec:
     - expression: '!oldObject.spec.?deletionProtection.orValue(false) || has(namespaceObject.metadata.deletionTimestamp)'
       reason: Forbidden
       message: this service has spec.deletionProtection; set that to false first
+    - expression: {{ printf "%s || oldObject.spec.?deletionPolicy.orValue('Retain') == 'Retain'" $notOrphaning | toJson }}
+      reason: Forbidden
+      message: --cascade=orphan would not keep the data of this service. To keep it, set spec.deletionPolicy to Retain
 
 {{- include "tenure.policy" (dict "root" . "name" "managedserviceplan-tenant-monitoring") }}
   matchConstraints:

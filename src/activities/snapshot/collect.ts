@@ -11,7 +11,9 @@ import { ANNOTATION, SNAPSHOT_FINALIZER } from '../../api/names.js';
 import type { TenantSnapshot } from '../../api/tenant-snapshot.js';
 import { formatDuration } from '../../domain/duration.js';
 import { Refusal } from '../../domain/refusal.js';
+import type { SnapshotReport } from '../../domain/snapshot/progress.js';
 import { isUnderWay } from '../../domain/snapshot/restore.js';
+import { withReprieve } from '../../domain/snapshot/rules.js';
 import type { Kube } from '../../kube/client.js';
 import { shortDigestOf } from '../../kube/ids.js';
 import { setFinalizer } from '../writes.js';
@@ -22,10 +24,14 @@ import { withdrawRequest, type SnapshotStep } from './take.js';
 export const isDue = ({ metadata, status }: TenantSnapshot, now: number): boolean =>
   status?.observedGeneration === metadata.generation && now >= Date.parse(status?.retainUntil ?? '');
 
-export async function expireSnapshot({ kube, clocks, snapshot }: SnapshotStep): Promise<void> {
-  if (!isDue(snapshot, kube.now())) return;
+/** Deletes it, or returns a status that keeps it longer. */
+export async function expireSnapshot(step: SnapshotStep): Promise<SnapshotReport | undefined> {
+  const { kube, clocks, snapshot, report } = step;
+  if (!isDue(snapshot, kube.now())) return undefined;
   clocks.requireAgreement();
-  await kube.delete(TenantSnapshots, snapshot);
+  const reprieved = withReprieve(report, kube.now());
+  if (!reprieved) await kube.delete(TenantSnapshots, snapshot);
+  return reprieved;
 }
 
 const isGoing = async (kube: Kube, ...[kind, ref]: Parameters<Kube['get']>): Promise<boolean> =>

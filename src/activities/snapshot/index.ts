@@ -65,8 +65,8 @@ function linger({ report }: SnapshotStep, error: Error): Promise<SnapshotReport>
   );
 }
 
-const retain: Work = ({ report, snapshot, platform }) =>
-  Promise.resolve(withRetention(report, snapshot, platform.snapshots));
+const retain: Work = ({ kube, report, snapshot, platform }) =>
+  Promise.resolve(withRetention(report, snapshot, platform.snapshots, kube.now()));
 
 async function scheduleOf(clients: SnapshotClients, name: string) {
   const stored = await clients.kube.get(Tenants, { name });
@@ -97,7 +97,7 @@ export const snapshotActivities = activities({
     setFinalizer(clients, TenantSnapshots, ref, { name: SNAPSHOT_FINALIZER, present: true }),
   followSnapshot: step(followSnapshot, fail),
   retainSnapshot: step(retain, linger),
-  expireSnapshot: step((context) => expireSnapshot(context).then(() => undefined), linger),
+  expireSnapshot: step(expireSnapshot, linger),
 });
 
 /** These wait for the store. */

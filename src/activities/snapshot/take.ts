@@ -31,7 +31,7 @@ export function ended(
   state: { phase: 'Completed' | 'Failed' | 'Skipped'; reason?: string; message: string },
 ): SnapshotReport {
   const completedAt = report.completedAt ?? timestamp(kube.now());
-  return withRetention(inPhase({ ...report, completedAt }, state), snapshot, platform.snapshots);
+  return withRetention(inPhase({ ...report, completedAt }, state), snapshot, platform.snapshots, kube.now());
 }
 
 const unsupported = ({ tenant, plan, platform }: TenantContext) =>

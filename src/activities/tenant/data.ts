@@ -10,6 +10,7 @@ import { isHolding } from '../../domain/service/dispositions.js';
 import { keepsControlPlane, lossSince, unacknowledgedLoss } from '../../domain/tenant/data-loss.js';
 import type { DataStatus } from '../../domain/tenant/observation.js';
 import { hasTeardownBegun } from '../../domain/tenant/protection.js';
+import { typeOnClaim, type Store } from '../../domain/tenant/store.js';
 import type { TenantContext } from './context.js';
 import { releaseOf } from './observe-release.js';
 import { ownNamespace } from './ownership.js';
@@ -17,7 +18,11 @@ import { ownNamespace } from './ownership.js';
 /** Bounds the status. */
 const MAX_LISTED_SERVICES = 20;
 
-export async function observeStorage(context: TenantContext, isServing: boolean): Promise<DataStatus> {
+export async function observeStorage(
+  context: TenantContext,
+  isServing: boolean,
+  installed: Store | undefined,
+): Promise<DataStatus> {
   const { kube, reader, tenant, plan } = context;
   const recorded = recordedStorage(tenant);
   const { ownership, namespace } = await ownNamespace(context);
@@ -28,15 +33,16 @@ export async function observeStorage(context: TenantContext, isServing: boolean)
     labelSelector: `release=${plan.name},!${LABEL.syncedBy}`,
   });
   const service = await reader.getIfDefined(metadataOf(Services), releaseOf(context));
+  const before = recorded.storage;
   const storage =
     namespace && !namespace.metadata.deletionTimestamp
       ? {
           namespaceUID: namespace.metadata.uid,
           serviceUID: service?.metadata.uid,
           volumeUIDs: claims.map(({ metadata }) => metadata.uid),
+          store: installed ? typeOnClaim(installed) : before?.store,
         }
       : undefined;
-  const before = recorded.storage;
   const message = before && lossSince(before, storage);
   if (!message) return isServing ? { ...recorded, storage } : recorded;
   // What remains is still followed, so that a greater loss is reported too.

@@ -5,10 +5,12 @@ import type { Pod } from '../../api/objects.js';
 import { canonical, type JsonMap } from '../../domain/json.js';
 import { kubeconfigFault } from '../../domain/kubeconfig.js';
 import { textIn } from '../../domain/secret.js';
+import { snapshotCaveats } from '../../domain/snapshot/schedule.js';
 import { exportedServer, exposureCaveat } from '../../domain/tenant/chart-values.js';
 import type { Access, Health, Part, Times } from '../../domain/tenant/observation.js';
 import type { Versions } from '../../domain/tenant/versions.js';
 import { dependsOnPods, restartOf, type Restart, type RestartInput } from '../../domain/tenant/restart.js';
+import type { Store } from '../../domain/tenant/store.js';
 import { describeSleep } from '../../domain/tenant/timetable-words.js';
 import { isRolledOut, progressOf } from '../../domain/tenant/workload.js';
 import { plain, some } from '../../domain/text.js';
@@ -36,6 +38,8 @@ export interface ControlPlane extends Serving {
   releaseDigest: string;
   /** Set while it has rolled out. */
   versions?: Versions;
+  /** By Helm's latest record. */
+  store?: Store;
   restart?: Restart & FoundWorkload;
 }
 
@@ -55,11 +59,12 @@ function releasePart({ state, paused, dataFault }: ObservedRelease): Part {
 
 export async function observeControlPlane(context: TenantContext, times: Times): Promise<ControlPlane> {
   const helmRelease = await observeHelmRelease(context);
-  const { wanted, values, controlPlane, etcd, service } = helmRelease;
+  const { wanted, latest, values, controlPlane, etcd, service } = helmRelease;
   const { sleep, running } = await observeSleep(context, helmRelease);
   const release = {
     release: releasePart(helmRelease),
     sleep,
+    store: latest?.store,
     releaseDigest: createHash('sha256').update(canonical(wanted)).digest('hex'),
   };
   if (context.asleep) {
@@ -98,7 +103,7 @@ export async function observeControlPlane(context: TenantContext, times: Times):
 }
 
 async function observeServing(context: TenantContext, values: JsonMap): Promise<Serving> {
-  const { reader, plan } = context;
+  const { reader, plan, tenant, platform } = context;
   const name = NAME.kubeconfig.of(plan.name);
   const secret = await reader.getIfDefined(Secrets, { namespace: plan.namespace, name });
   if (!secret) {
@@ -116,7 +121,11 @@ async function observeServing(context: TenantContext, values: JsonMap): Promise<
 
   const dns = await observeDns(context);
   const exposure = plan.api && exposureCaveat(values, plan.api);
-  const caveats = [...(exposure ? [exposure] : []), ...plan.caveats];
+  const caveats = [
+    ...(exposure ? [exposure] : []),
+    ...plan.caveats,
+    ...snapshotCaveats(tenant.spec, platform.snapshots),
+  ];
   return {
     kubeconfig: 'Usable',
     kubeconfigSecretRef: { name, key: KUBECONFIG_KEY },

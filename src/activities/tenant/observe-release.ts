@@ -6,7 +6,7 @@ import { deploysEtcd } from '../../domain/tenant/chart-values.js';
 import type { Versions } from '../../domain/tenant/versions.js';
 import { isDamaged, releaseState, type ReleaseContent } from '../../domain/tenant/release.js';
 import { sleepingValues } from '../../domain/tenant/sleep.js';
-import { abandonmentFault, type Store } from '../../domain/tenant/store.js';
+import { abandonmentFault, recordedStore, type Store } from '../../domain/tenant/store.js';
 import { isPaused, isRolledOut, isScaledToZero, kubernetesVersionOf } from '../../domain/tenant/workload.js';
 import { valuesDigest } from '../../helm/records.js';
 import type { TenantContext } from './context.js';
@@ -48,7 +48,11 @@ async function dataFault(context: TenantContext, installed: Store | undefined): 
 export async function observeHelmRelease(context: TenantContext) {
   const { plan, records, reader, asleep } = context;
   const release = releaseOf(context);
-  const latest = (await ownNamespace(context)).namespace && (await records.latest(release));
+  const { namespace } = await ownNamespace(context);
+  const latest = namespace && (await records.latest(release));
+  const { storage } = context.tenant.status ?? {};
+  const served =
+    storage?.namespaceUID === namespace?.metadata.uid ? recordedStore(storage?.store) : undefined;
   const awake = plan.values;
   const values = asleep ? sleepingValues(awake) : awake;
   const wanted: ReleaseContent = {
@@ -79,7 +83,7 @@ export async function observeHelmRelease(context: TenantContext) {
     etcd,
     service,
     /** Why Helm must not run with these values. */
-    dataFault: await dataFault(context, latest?.store),
+    dataFault: await dataFault(context, latest?.store ?? served),
     /** Helm would start it, perhaps in the middle of a restore. */
     paused: !asleep && controlPlane && isStopped(controlPlane) ? controlPlane : undefined,
   };

@@ -115,11 +115,9 @@ async function observeLive(
   };
   const observePart = async ({ name }: { name: PartName }) =>
     [name, await orUnreadable(context, TENANT_PARTS[name].observe(context, shared), blocked)] as const;
-  const [items, { health, releaseDigest, kubeconfigSecretRef, versions }, entries] = await Promise.all([
-    shared.inventory,
-    shared.controlPlane,
-    Promise.all(PARTS.map(observePart)),
-  ]);
+  const [items, { health, releaseDigest, kubeconfigSecretRef, versions, store }, entries] = await Promise.all(
+    [shared.inventory, shared.controlPlane, Promise.all(PARTS.map(observePart))],
+  );
 
   const parts = Object.fromEntries(entries) as Record<PartName, Part>;
   const isRouted = ({ state }: Part) => state === 'InSync' || state === 'Drifted';
@@ -128,7 +126,7 @@ async function observeLive(
   );
   const storage = await orUnreadable(
     context,
-    observeStorage(context, kubeconfigSecretRef !== undefined),
+    observeStorage(context, kubeconfigSecretRef !== undefined, store),
     () => recordedStorage(tenant),
   );
   return {

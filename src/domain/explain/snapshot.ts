@@ -34,7 +34,8 @@ const collection = ({ status }: TenantSnapshot) =>
 export function snapshotRow(snapshot: TenantSnapshot): Row {
   const row = rowOf('snapshot', snapshot);
   // A final snapshot is all that is left of its tenant.
-  const deadlines = triggerOf(snapshot) === 'Final' && row.phase === 'Completed' ? collection(snapshot) : [];
+  const isLast = triggerOf(snapshot) === 'Final' && row.phase === 'Completed';
+  const deadlines = isLast || row.reason === 'Overdue' ? collection(snapshot) : [];
   const isAttempt = row.phase !== 'Skipped' && !snapshot.metadata.deletionTimestamp;
   return { ...row, deadlines, series: isAttempt ? seriesOf(snapshot) : undefined };
 }

@@ -4,7 +4,7 @@ import { LABEL } from '../../api/names.js';
 import { NOT_IN_A_SNAPSHOT, type SnapshotTrigger, type TenantSnapshot } from '../../api/tenant-snapshot.js';
 import type { Tenant } from '../../api/tenant.js';
 import { timestamp } from '../conditions.js';
-import { formatDuration, parseDuration } from '../duration.js';
+import { DAY_MS, formatDuration, parseDuration } from '../duration.js';
 import type { JsonMap } from '../json.js';
 import { breachOf, type OverridesPolicy } from '../tenant/overrides-policy.js';
 import { overridesFaults } from '../tenant/spec.js';
@@ -24,6 +24,8 @@ export const LIMITS = {
   transferMs: 30 * 60_000,
 };
 
+/** The sweep finds a snapshot that is due, and may have a whole fleet's ahead of it. */
+const MAX_LATENESS_MS = 3_600_000;
 const OLDEST_CHART = '0.30.0';
 
 export const triggerOf = ({ metadata }: TenantSnapshot) =>
@@ -70,21 +72,33 @@ export function limitFault(earlier: { phase?: string }[]): string | undefined {
     : undefined;
 }
 
-/** An adopted snapshot counts its retention from its adoption. */
+/** An adopted snapshot counts its retention from its adoption. A retention that is edited into the past ends now. */
 export function withRetention(
   report: SnapshotReport,
   { metadata, spec }: TenantSnapshot,
   { retentionMs, maxRetentionMs }: SnapshotSettings,
+  now: number,
 ): SnapshotReport {
   const written = parseDuration(spec.retention ?? '') ?? 0;
   const askedMs = written > 0 ? written : retentionMs;
   const from = Math.max(Date.parse(report.completedAt ?? ''), Date.parse(metadata.creationTimestamp));
-  const retained = { ...report, retainUntil: timestamp(from + Math.min(askedMs, maxRetentionMs)) };
+  const retained = {
+    ...report,
+    retainUntil: timestamp(Math.max(from + Math.min(askedMs, maxRetentionMs), now)),
+  };
   if (report.phase !== 'Completed') return retained;
   const cut =
     askedMs > maxRetentionMs ? `. It is kept for ${formatDuration(maxRetentionMs)}, which is the limit` : '';
   const message = `it holds ${report.archive?.objects ?? 0} objects of the cluster, and ${NOT_IN_A_SNAPSHOT}${cut}`;
   return inPhase(retained, { phase: 'Completed', message });
+}
+
+/** A retention that ended long ago may come from a backup of etcd, and have been extended since. */
+export function withReprieve(report: SnapshotReport, now: number): SnapshotReport | undefined {
+  const { phase, retainUntil = '' } = report;
+  if (phase !== 'Completed' || now < Date.parse(retainUntil) + MAX_LATENESS_MS) return undefined;
+  const message = `its retention ended at ${retainUntil}, which Tenure noticed late, so it is kept for another day; to keep it longer, edit spec.retention`;
+  return inPhase({ ...report, retainUntil: timestamp(now + DAY_MS) }, { phase, reason: 'Overdue', message });
 }
 
 /** How many of the latest scheduled snapshots of one cluster have failed in a row. */

@@ -3,7 +3,6 @@ import { ANNOTATION } from '../../api/names.js';
 import type { Tenant } from '../../api/tenant.js';
 import type { JsonMap } from '../json.js';
 import { chartVersionUnder, type ChartIdentity, type Revision } from '../rollout/revision.js';
-import { snapshotCaveats } from '../snapshot/schedule.js';
 import { mergeValues } from '../values.js';
 import { chartValues, isolationCaveats } from './chart-values.js';
 import { desiredStateOf, type DesiredState } from './desired-state.js';
@@ -31,7 +30,7 @@ export function effectiveSpecOf(tenant: Tenant, platform: Platform, revision: Re
     chartVersion: chartVersionUnder(revision, chartVersion(spec.vcluster?.version)),
     overrides: mergeValues(spec.vcluster?.valuesOverrides ?? {}, revision.fixed ?? {}),
     values: chartValues(spec, desired, revision),
-    caveats: [...isolationCaveats(spec, desired), ...snapshotCaveats(spec, platform.snapshots)],
+    caveats: isolationCaveats(spec, desired),
   };
 }
 

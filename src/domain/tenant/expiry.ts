@@ -6,7 +6,7 @@ import { given } from './identity.js';
 import { quoted } from './spec.js';
 
 export const MAX_LIFETIME_DAYS = 3650;
-/** A deletion that is later than this was not waited for. The status may come from a backup, and have been extended since. */
+/** A deadline that is found later than this was not waited for. It may come from a backup, and have been extended since. */
 const MAX_LATENESS_MS = 5 * 60_000;
 
 interface Clock {
@@ -50,7 +50,7 @@ export function lifeOf({ metadata, spec }: Mortal): { warnAt: number; expiresAt:
 
 /**
  * The grace period starts when the expiry is first recorded, so it applies in full after a shortened lifetime, an
- * outage or a hold. Deletion is postponed if it would otherwise happen without the final warning, or long after it.
+ * outage or a hold. Deletion is postponed if it would otherwise happen without the whole final warning, or long after it.
  */
 function graceOf(recorded: Expiry | undefined, expiresAt: number, { graceMs, now }: Clock) {
   const deleteAt = Date.parse(recorded?.deleteAt ?? '');
@@ -59,7 +59,9 @@ function graceOf(recorded: Expiry | undefined, expiresAt: number, { graceMs, now
   if (recorded?.stage === 'Final' && end === deleteAt && now < end + MAX_LATENESS_MS) {
     return { end, finalAt: 0 };
   }
-  return { end: now < end ? end : roundUp(now + noticeOf(graceMs)), finalAt: end - noticeOf(graceMs) };
+  const finalAt = end - noticeOf(graceMs);
+  const isInTime = now < Math.min(end, finalAt + MAX_LATENESS_MS);
+  return { end: isInTime ? end : roundUp(now + noticeOf(graceMs)), finalAt };
 }
 
 /** The stage of a tenant's expiry, and when the next begins. */

@@ -60,6 +60,15 @@ export function storeOf(values: JsonMap): Store {
   return { type: TYPES[path], place: placeOf(values, path) };
 }
 
+/** What the status records of it, in case Helm's records are deleted. Any other place may be a secret. */
+export const typeOnClaim = ({ type, place }: Store): string | undefined =>
+  place === 'claim' ? type : undefined;
+
+export function recordedStore(recorded: string | undefined): Store | undefined {
+  const type = Object.values(TYPES).find((it) => it === recorded);
+  return type && { type, place: 'claim' };
+}
+
 /** Whether the control plane keeps its data in a pod alone. */
 export const isVolatile = (values: JsonMap): boolean => storeOf(values).place === undefined;
 

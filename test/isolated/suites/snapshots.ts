@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { ConfigMaps, Namespaces, Secrets, Tenants, TenantSnapshots } from '../../../src/api/kinds.js';
+import { timestamp } from '../../../src/domain/conditions.js';
 import { checkOf, Shell } from '../../support/command.js';
 import type { Rig } from '../../support/isolated.js';
+import { HOUR_MS } from '../../support/sleep.js';
 import { noteIn, operators, holdRequests, storeOf, writeNote } from '../../support/snapshot-stack.js';
 import { Snapshots } from '../../support/snapshots.js';
 import { Claim, makeClass, makeTeam, person, refusalOf } from '../../support/team.js';
@@ -35,6 +37,20 @@ export function snapshots(rig: Rig) {
     expect(await present()).toEqual([true, true, true]);
     expect((await new Shell(world).tenure('tenant', 'snapshots', 'kept')).stdout).toMatch(
       /tenure-system\/kept +kept +Requested +Completed/,
+    );
+
+    // As after a restore of etcd to the time before its retention was extended.
+    const retainUntil = timestamp(Date.now() - 2 * HOUR_MS);
+    await world.edit(
+      TenantSnapshots,
+      own.ref('kept'),
+      (it) => (it.status.retainUntil = retainUntil),
+      'status',
+    );
+    const { status } = await own.reaches(TenantSnapshots, 'kept', 'Completed', /kept for another day/);
+    expect(Date.parse(status.retainUntil)).toBeGreaterThan(Date.now() + 23 * HOUR_MS);
+    expect((await new Shell(world).tenure('status')).stdout).toMatch(
+      /snapshot\/tenure-system\/kept.*is deleted/,
     );
 
     await world.edit(TenantSnapshots, own.ref('kept'), ({ spec }) => (spec.retention = '1s'));

@@ -527,6 +527,9 @@ spec:
                       items:
                         type: string
                       description: The UIDs of its control plane's volume claims.
+                    store:
+                      description: The backing store on those claims, such as SQLite.
+                      type: string
                   required:
                     - namespaceUID
                     - volumeUIDs
