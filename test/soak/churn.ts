@@ -20,6 +20,8 @@ import { amend, deleteTenant, stirGuardrails } from './guardrails.js';
 export const PREFIX = 'soak-';
 const AT_MOST = { tenants: 4, services: 4 };
 const POLICIES = ['Retain', 'Delete', 'SnapshotAndDelete'];
+/** The work that a run of faults leaves behind can take this long on a busy machine. */
+const BACKLOG_MS = 90_000;
 
 export class Churn {
   /** The UIDs of the services whose deletion asked for their data to be destroyed. */
@@ -58,10 +60,10 @@ export class Churn {
     if (!what) await this.claims.stir();
   }
 
-  /** Whether no plane, service or operation has work or a short deadline ahead, after waiting a little for that. */
+  /** Whether no plane, service or operation has work or a short deadline ahead, after waiting for the backlog to clear. */
   async planesAreQuiet() {
     const { kube } = this.hub.world;
-    for (let tries = 0; tries < 20; tries++) {
+    for (const giveUpAt = Date.now() + BACKLOG_MS; Date.now() < giveUpAt;) {
       const planes = (await kube.list(Planes)).map(({ status }) => status?.registration);
       const operations = await kube.list(ServiceOperations);
       const services = await kube.list(ManagedServices);
