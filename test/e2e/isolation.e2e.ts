@@ -176,8 +176,7 @@ describe("a Secret that looks like a record of the tenant's own Helm release", (
       ({ length }) => length,
     );
 
-    const { gitVersion } = JSON.parse(await beta.kubectl(['get', '--raw', '/version']));
-    await world.change(beta.name, { vcluster: { kubernetesVersion: gitVersion } });
+    await world.change(beta.name, { vcluster: { valuesOverrides: { logging: { encoding: 'json' } } } });
     await world.reaches(beta.name, 'Ready');
     expect(await world.revisions(beta.name)).toEqual({ 1: 'superseded', 2: 'deployed', 7: 'deployed' });
     expect(await world.get(ConfigMaps, victim.metadata)).toEqual(victim);

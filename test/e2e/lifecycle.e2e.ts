@@ -1,6 +1,6 @@
 /** One isolated tenant, from its first workload to its teardown. */
 import { beforeAll, expect, test } from 'vitest';
-import { kind, ResourceQuotas, Secrets, Services } from '../../src/api/kinds.js';
+import { kind, ResourceQuotas, Secrets, Services, VolumeClaims } from '../../src/api/kinds.js';
 import { census } from '../support/census.js';
 import { inside, until, untilEqual } from '../support/world.js';
 import { serverPod, world } from './support/cluster.js';
@@ -103,6 +103,29 @@ test('after its Service is deleted, a new workload is synced and stays', async (
   await shop.apply('store', serverPod('late', ''));
   expect((await shop.runningPod('app=late')).metadata.ownerReferences).toMatchObject([{ uid }]);
   expect(await restarts()).toBe(before + 1);
+});
+
+test("while it is protected, a workload's volume claim can be deleted only in the virtual cluster", async ({
+  onTestFinished,
+}) => {
+  const protect = async (deletionProtection: boolean) => {
+    await world.change(shop.name, { deletionProtection });
+    await world.reaches(shop.name, 'Ready');
+  };
+  await protect(true);
+  onTestFinished(() => protect(false));
+  const metadata = { name: 'orders', labels: { app: 'orders' } };
+  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  await shop.apply('store', { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec });
+  const synced = () =>
+    world.kube.list(VolumeClaims, { namespace: shop.namespace, labelSelector: 'app=orders' });
+  const claim = await until('the claim on the host', async () => (await synced())[0]);
+
+  await expect(world.remove(VolumeClaims, claim.metadata)).rejects.toThrow(
+    'delete it in the virtual cluster',
+  );
+  await shop.kubectl(['delete', 'persistentvolumeclaim', 'orders', '-n', 'store', '--wait=false']);
+  await untilEqual('the claims on the host', synced, []);
 });
 
 test('its teardown leaves nothing', async () => {
