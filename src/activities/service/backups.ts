@@ -1,6 +1,7 @@
 /** Records the engine's backups on the hub. A backup is acknowledged on the cluster once its record is final. */
 import type { BackupOrigin, BackupProgress } from '../../api/services/backup.js';
 import { Dispositions } from '../../api/services/kinds.js';
+import { FIRST_BACKUP_PREFIX } from '../../api/services/names.js';
 import { Refusal } from '../../domain/refusal.js';
 import { isFinished, isOwed } from '../../domain/service/backups.js';
 import { isActive } from '../../domain/service/dispositions.js';
@@ -39,7 +40,9 @@ export async function record(
   { name, kind, progress, acknowledged }: EngineBackup,
 ): Promise<boolean> {
   if (kind !== 'Foreign') {
-    const origin = kind === 'Scheduled' ? kind : 'Manual';
+    // An ordered backup has its record already, unless the hub's etcd was restored. A name never makes one `Final`,
+    // which would allow the instance's destruction.
+    const origin = kind === 'Scheduled' || name.startsWith(FIRST_BACKUP_PREFIX) ? 'Scheduled' : 'Manual';
     const { status } = await putRecord(site.registrar, site.disposition, { name, origin, progress });
     if (!isFinished(status?.backup)) return false;
   }

@@ -133,6 +133,19 @@ export function operations(hub: Hub) {
     await orders.shows('BackupReady', /^Ready Archiving:/);
   });
 
+  step('a first backup whose record the hub has lost is recorded as scheduled again', async () => {
+    await hub.tenant.world.make(PostgresBackups, {
+      metadata: inside('first-1'),
+      spec: { cluster: { name: 'orders' } },
+    });
+    const record = async () =>
+      (await hub.world.kube.list(ServiceBackups, { namespace: 'shop' })).find(
+        ({ spec }) => spec.engineBackup === 'first-1',
+      );
+    const { spec } = await until('its record', record, (it) => it?.status?.backup?.phase === 'Completed');
+    expect(spec.origin).toBe('Scheduled');
+  });
+
   step('storage grows within the budget, and the operation succeeds once the volumes have', async () => {
     const expand = (name: string, size: string) => ask(name, { type: 'ExpandStorage', parameters: { size } });
     await (await expand('greedy', '101Gi')).shows(/^Rejected StorageBudgetExceeded: .*100Gi is free/);
