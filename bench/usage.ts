@@ -29,8 +29,9 @@ function total(metrics: string, series: RegExp): number {
 
 const scrape = async (address: string): Promise<string> => (await fetch(`http://${address}/metrics`)).text();
 
+/** Those for releases. Each worker also asks for the version, and pulls the chart. */
 export const helmRuns = async (metricsAddress: string): Promise<number> =>
-  total(await scrape(metricsAddress), /^tenure_helm_\w+_count\{(?!.*command="version")/);
+  total(await scrape(metricsAddress), /^tenure_helm_\w+_count\{(?!.*command="(version|pull)")/);
 
 /** Temporal Cloud bills these, and nothing else that an idle workflow causes. */
 export const heartbeats = async (metricsAddress: string): Promise<number> =>
