@@ -25,7 +25,9 @@ COPY package.json LICENSE ./
 COPY deploy/chart deploy/chart
 COPY deploy/runner deploy/runner
 ENV NODE_ENV=production HOME=/tmp
+# Otherwise glibc gives each thread an arena of its own, and keeps what was freed in each.
+ENV MALLOC_ARENA_MAX=2
 USER 65532:65532
 EXPOSE 8081 9090
 # The runner's command is: node dist/cli.js runner
-CMD ["node", "dist/worker.js"]
+CMD ["node", "--max-semi-space-size=8", "dist/worker.js"]

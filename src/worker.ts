@@ -9,8 +9,6 @@ import { parseSettings } from './runtime/settings.js';
 
 // With memory to spare, V8 lets a heap grow to four times what is live before it collects.
 setFlagsFromString('--heap-growing-percent=30');
-// For the workflows' thread, whose heap does not exist yet.
-setFlagsFromString('--max-semi-space-size=8');
 
 const log = createLog();
 const stopping = new AbortController();

@@ -66,7 +66,10 @@ const podTemplate = z.object({
     spec: z.object({
       serviceAccountName: z.string(),
       containers: z.tuple([
-        z.object({ env: z.array(z.object({ name: z.string(), value: z.string().optional() })) }),
+        z.object({
+          command: z.array(z.string()),
+          env: z.array(z.object({ name: z.string(), value: z.string().optional() })),
+        }),
       ]),
     }),
   }),
@@ -101,9 +104,11 @@ export async function installOperator(spec: OperatorSpec): Promise<Operator> {
   const worker = daemons.add({
     name: 'the worker',
     program: process.execPath,
-    args: [packaged('dist/worker.js')],
+    args: [...containers[0].command.filter((it) => it.startsWith('--')), packaged('dist/worker.js')],
     env: {
       ...rendered,
+      // As in the image.
+      MALLOC_ARENA_MAX: '2',
       HOME: scratch,
       ...base,
       KUBECONFIG: kubeconfig,

@@ -57,7 +57,7 @@ spec:
         - name: worker
           image: {{ include "tenure.image" (merge (dict "tag" (.Values.image.tag | default .Chart.AppVersion)) .Values.image) | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [node, dist/worker.js]
+          command: [node, --max-semi-space-size=8, dist/worker.js]
           env:
             {{- range $name, $value := include "tenure.settings" . | fromJson }}
             - name: {{ $name }}
