@@ -51,7 +51,7 @@ export async function workerPod({ stack, world }: Rig) {
     stack.worker.spec.env ?? {};
   const spec = {
     ...stack.worker.spec,
-    args: [packaged(command[1]), ...command.slice(2)],
+    args: command.slice(1).map((it) => (it.startsWith('--') ? it : packaged(it))),
     env: {
       ...{ PATH, TMPDIR, TENURE_HEALTH_ADDRESS, NODE_OPTIONS, GOMAXPROCS, TOKIO_WORKER_THREADS },
       ...Object.fromEntries(env.map(({ name, value }) => [name, moved(value)])),
