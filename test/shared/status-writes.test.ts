@@ -60,8 +60,7 @@ describe.concurrent.for([
 test('a write that lands after its own retry, and after the next write, changes nothing', async () => {
   const { metadata } = await binding('late');
   const write = async (report: object, before: object) =>
-    (await swapStatus({ kube: world.kube } as any, ServiceBindings, metadata as any, { report, before }))
-      .state;
+    (await swapStatus({ kube: world.kube } as any, ServiceBindings, metadata, { report, before })).state;
   const [first, next] = ['dp-first', 'dp-next'].map((dataPlane) => ({ dataPlane, conditions: [] }));
 
   expect([await write(first, {}), await write(next, first)]).toEqual(['Done', 'Done']);

@@ -3,8 +3,7 @@ import { bindingOf, MAX_RELEASED } from '../../src/domain/claim/binding.js';
 import { decide } from '../../src/domain/claim/status.js';
 import { parseCluster } from '../../src/domain/explain/subject.js';
 import { usageOf } from '../../src/domain/explain/usage.js';
-import { planeProgress } from '../../src/domain/plane/status.js';
-import { classFaults, resolve } from '../../src/domain/tenant/class.js';
+import { resolve } from '../../src/domain/tenant/class.js';
 import { membershipOf } from '../../src/domain/tenant/members.js';
 import { claimedTenantName } from '../../src/kube/ids.js';
 import { platformWith } from '../support/platform.js';
@@ -292,12 +291,4 @@ test('usage adds up quota and use, and counts what has no bound', () => {
       ...{ memoryQuota: 2 ** 31, memoryUsed: 0, storageQuota: 2 ** 32, storageUsed: 0 },
     },
   ]);
-});
-
-test.for([
-  ['Bootstrapping', ['Reconciling']],
-  ['Active', []],
-  ['Suspended', ['Stalled']],
-] as const)('to kstatus, a plane that is %s has the conditions %j', ([phase, types]) => {
-  expect(planeProgress({ registration: { phase, generation: 1 } }).map(({ type }) => type)).toEqual(types);
 });

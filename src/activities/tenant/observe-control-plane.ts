@@ -57,6 +57,12 @@ function releasePart({ state, paused, dataFault }: ObservedRelease): Part {
     : { state };
 }
 
+/** A version of Tenure that recorded no versions may have put it to sleep. */
+function sleepsUnrecorded({ tenant }: TenantContext): boolean {
+  const { phase, revision, chartVersion } = tenant.status ?? {};
+  return phase === 'Sleeping' && !revision && !chartVersion;
+}
+
 export async function observeControlPlane(context: TenantContext, times: Times): Promise<ControlPlane> {
   const helmRelease = await observeHelmRelease(context);
   const { wanted, latest, values, controlPlane, etcd, service } = helmRelease;
@@ -73,10 +79,11 @@ export async function observeControlPlane(context: TenantContext, times: Times):
       running.length === 0 && sleep.state === 'InSync'
         ? { state: 'Asleep', message: describeSleep(times) }
         : { state: 'Stopping', message: plain(`going to sleep; waiting for the end of ${pods}`) };
-    // A version of Tenure that recorded no versions may have put it to sleep.
-    const { phase, revision, chartVersion } = context.tenant.status ?? {};
-    const isUnrecorded = phase === 'Sleeping' && !revision && !chartVersion;
-    return { ...release, health, versions: isUnrecorded ? installedVersions(helmRelease) : undefined };
+    return {
+      ...release,
+      health,
+      versions: sleepsUnrecorded(context) ? installedVersions(helmRelease) : undefined,
+    };
   }
   if (context.tenant.status?.restore?.stopped) return { ...release, health: starting('it is stopped') };
   if (!controlPlane) {

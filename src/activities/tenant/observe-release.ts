@@ -45,14 +45,21 @@ async function dataFault(context: TenantContext, installed: Store | undefined): 
   return (await reader.getIfDefined(metadataOf(Secrets), kubeconfig)) && fault;
 }
 
+/** The store that the status records, if that was in this namespace. */
+function servedStore({ tenant }: TenantContext, namespaceUid: string | undefined): Store | undefined {
+  const { storage } = tenant.status ?? {};
+  return storage?.namespaceUID === namespaceUid ? recordedStore(storage?.store) : undefined;
+}
+
+/** Helm would start it, perhaps in the middle of a restore. */
+const pausedAwake = ({ asleep }: TenantContext, found: FoundWorkload | undefined) =>
+  !asleep && found && isStopped(found) ? found : undefined;
+
 export async function observeHelmRelease(context: TenantContext) {
   const { plan, records, reader, asleep } = context;
   const release = releaseOf(context);
   const { namespace } = await ownNamespace(context);
   const latest = namespace && (await records.latest(release));
-  const { storage } = context.tenant.status ?? {};
-  const served =
-    storage?.namespaceUID === namespace?.metadata.uid ? recordedStore(storage?.store) : undefined;
   const awake = plan.values;
   const values = asleep ? sleepingValues(awake) : awake;
   const wanted: ReleaseContent = {
@@ -83,9 +90,8 @@ export async function observeHelmRelease(context: TenantContext) {
     etcd,
     service,
     /** Why Helm must not run with these values. */
-    dataFault: await dataFault(context, latest?.store ?? served),
-    /** Helm would start it, perhaps in the middle of a restore. */
-    paused: !asleep && controlPlane && isStopped(controlPlane) ? controlPlane : undefined,
+    dataFault: await dataFault(context, latest?.store ?? servedStore(context, namespace?.metadata.uid)),
+    paused: pausedAwake(context, controlPlane),
   };
 }
 
