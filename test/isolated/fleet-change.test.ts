@@ -1,10 +1,9 @@
 /** @module-tag slow */
 import { expect, onTestFinished, test } from 'vitest';
-import { Tenants } from '../../src/api/kinds.js';
 import { startChartServer } from '../support/chart-server.js';
 import { ownStack } from '../support/isolated.js';
 import { isWrite } from '../support/proxy.js';
-import { until, untilEqual } from '../support/world.js';
+import { until } from '../support/world.js';
 
 const rig = ownStack({ withoutWorker: true });
 
@@ -18,8 +17,6 @@ test('during a fleet-wide change with slow Helm, most tenants stay Ready, and a 
     TENURE_HELM_TIMEOUT: '2m',
   };
   await rig.restartWorker(settings);
-  for (const { metadata } of await world.kube.list(Tenants)) await world.delete(metadata.name);
-  await untilEqual('the tenants', () => world.kube.list(Tenants), []);
   const fleet = Array.from({ length: 8 }, (_, index) => `fleet-${index}`);
   await Promise.all(
     [...fleet, 'leaving'].map((name) =>

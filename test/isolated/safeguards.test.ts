@@ -11,7 +11,7 @@ import { Daemon } from '../../src/sandbox/daemon.js';
 import { freePort } from '../../src/sandbox/ports.js';
 import { startChartServer } from '../support/chart-server.js';
 import { Shell } from '../support/command.js';
-import { backUpTemporal, backUpEtcd } from '../support/disturbances.js';
+import { backUpTemporal, skewedBy, backUpEtcd } from '../support/disturbances.js';
 import { ownStack } from '../support/isolated.js';
 import { HOUR_MS } from '../support/sleep.js';
 import { until, withPodMode, inside } from '../support/world.js';

@@ -3,7 +3,7 @@ import { bindingOf, MAX_RELEASED } from '../../src/domain/claim/binding.js';
 import { decide } from '../../src/domain/claim/status.js';
 import { parseCluster } from '../../src/domain/explain/subject.js';
 import { usageOf } from '../../src/domain/explain/usage.js';
-import { resolve } from '../../src/domain/tenant/class.js';
+import { classFaults, resolve } from '../../src/domain/tenant/class.js';
 import { membershipOf } from '../../src/domain/tenant/members.js';
 import { claimedTenantName } from '../../src/kube/ids.js';
 import { platformWith } from '../support/platform.js';
