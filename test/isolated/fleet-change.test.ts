@@ -5,7 +5,11 @@ import { ownStack } from '../support/isolated.js';
 import { isWrite } from '../support/proxy.js';
 import { until } from '../support/world.js';
 
-const rig = ownStack({ withoutWorker: true });
+// Temporal orders by priority within a partition, and puts each task in a random one of four.
+const rig = ownStack({
+  withoutWorker: true,
+  temporalConfig: { 'matching.numTaskqueueReadPartitions': 1, 'matching.numTaskqueueWritePartitions': 1 },
+});
 
 test('during a fleet-wide change with slow Helm, most tenants stay Ready, and a deletion and a new tenant go first', async () => {
   const { world, proxy } = rig;
