@@ -24,6 +24,13 @@ export const FAKE_VCLUSTER_CHART = packaged('sandbox/vcluster');
 /** As the install guide recommends. */
 export const ISOLATION_VALUES = { tenants: { isolation: { podSecurity: 'baseline', network: 'Isolated' } } };
 
+/** What the image sets for the worker, beside the chart's variables. */
+export const IMAGE_ENV = { MALLOC_ARENA_MAX: '2' };
+
+/** Node's arguments for the chart's command, whose script is in this package and not in the image. */
+export const nodeArguments = (command: string[]): string[] =>
+  command.slice(1).map((it) => (it.startsWith('--') ? it : packaged(it)));
+
 const SETTING = /^(TEMPORAL|TENURE|VCLUSTER|KUBESPACES|SERVICES)_/;
 
 export const settingsAmong = (env: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv =>
@@ -104,11 +111,10 @@ export async function installOperator(spec: OperatorSpec): Promise<Operator> {
   const worker = daemons.add({
     name: 'the worker',
     program: process.execPath,
-    args: [...containers[0].command.filter((it) => it.startsWith('--')), packaged('dist/worker.js')],
+    args: nodeArguments(containers[0].command),
     env: {
+      ...IMAGE_ENV,
       ...rendered,
-      // As in the image.
-      MALLOC_ARENA_MAX: '2',
       HOME: scratch,
       ...base,
       KUBECONFIG: kubeconfig,

@@ -4,7 +4,7 @@ import { Pods, Secrets } from '../../src/api/kinds.js';
 import { accessAs } from '../../src/sandbox/accounts.js';
 import { Daemon } from '../../src/sandbox/daemon.js';
 import { kubeconfigText } from '../../src/sandbox/kubeconfig.js';
-import { packaged } from '../../src/sandbox/paths.js';
+import { nodeArguments } from '../../src/sandbox/operator.js';
 import { freePort } from '../../src/sandbox/ports.js';
 import type { Rig } from './isolated.js';
 import { until } from './world.js';
@@ -51,7 +51,7 @@ export async function workerPod({ stack, world }: Rig) {
     stack.worker.spec.env ?? {};
   const spec = {
     ...stack.worker.spec,
-    args: command.slice(1).map((it) => (it.startsWith('--') ? it : packaged(it))),
+    args: nodeArguments(command),
     env: {
       ...{ PATH, TMPDIR, TENURE_HEALTH_ADDRESS, NODE_OPTIONS, GOMAXPROCS, TOKIO_WORKER_THREADS },
       ...Object.fromEntries(env.map(({ name, value }) => [name, moved(value)])),

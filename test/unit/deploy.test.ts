@@ -9,6 +9,7 @@ import which from 'which';
 import { parseAllDocuments } from 'yaml';
 import { GAUGES, HISTOGRAMS } from '../../src/runtime/metrics/catalog.js';
 import { parseSettings, VARIABLES } from '../../src/runtime/settings.js';
+import { IMAGE_ENV } from '../../src/sandbox/operator.js';
 import { findPrograms } from '../../src/sandbox/programs.js';
 import { alerts, panelQueries } from '../support/metrics.js';
 import { findActionlint, findHelm3 } from '../support/programs.js';
@@ -205,12 +206,15 @@ test('the docs name every metric', () => {
   );
 });
 
-test("the Dockerfile passes its linter, and has the chart's user and command", async () => {
+test("the Dockerfile passes its linter, and has the chart's user and command and the sandbox's variables", async () => {
   const dockerfile = read('deploy/Dockerfile');
   expect(validate(dockerfile)).toEqual([]);
   const { securityContext, containers } = (await render('')).pod.spec;
   expect(dockerfile).toContain(`USER ${securityContext.runAsUser}:${securityContext.runAsGroup}\n`);
   expect(JSON.parse(/^CMD (.*)/m.exec(dockerfile)?.[1] ?? '')).toEqual(containers[0].command);
+  for (const [name, value] of Object.entries(IMAGE_ENV)) {
+    expect(dockerfile).toContain(`ENV ${name}=${value}\n`);
+  }
 });
 
 test('the GitHub workflows pass actionlint', async () => {
