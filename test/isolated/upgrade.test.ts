@@ -1,5 +1,5 @@
 /**
- * An upgrade from the last release, with its workflows running.
+ * An upgrade from the first release, with its workflows running.
  * @module-tag slow
  */
 import { mkdtemp, rm } from 'node:fs/promises';
@@ -101,7 +101,7 @@ async function failuresAfterWakeUp({ temporal }: World, { workflowId, runId }) {
   return (await events()).flatMap(({ workflowTaskFailedEventAttributes: it }) => it?.failure?.message ?? []);
 }
 
-test('an upgrade from the last release restarts nothing, moves no deadline, and continues every workflow run', async ({
+test('an upgrade from the first release restarts nothing, moves no deadline, and continues every workflow run', async ({
   skip,
 }) => {
   skip(!(await hasReleasedCommit()), `the git history does not have commit ${RELEASED_COMMIT}`);
@@ -169,7 +169,7 @@ test('an upgrade from the last release restarts nothing, moves no deadline, and 
   expect(crashes).toEqual([]);
 }, 600_000);
 
-test('an upgrade from the last release with a new chart version reaches every tenant, one at a time', async ({
+test('an upgrade from the first release with a new chart version reaches every tenant, one at a time', async ({
   skip,
 }) => {
   skip(!(await hasReleasedCommit()), `the git history does not have commit ${RELEASED_COMMIT}`);

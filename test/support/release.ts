@@ -1,4 +1,4 @@
-/** The last released version, built from the git history. */
+/** The first release, built from the git history. The upgrade test starts from it, as it stored the oldest formats. */
 import { mkdir, symlink } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
