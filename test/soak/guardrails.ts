@@ -78,5 +78,8 @@ export function breaksGuardrails(before, after, asked: Set<string>) {
   const putOff = before.stage === 'Grace' && after.stage === 'Final' && after.deleteAt > before.deleteAt;
   if (moved && !putOff && before.generation === after.generation) return true;
   if (before.deleted || !after.deleted || asked.has(after.name)) return false;
-  return [after.protected, after.stage !== 'Final', after.deleted < after.deleteAt].includes(true);
+  // A watch that has to list again skips states, and a teardown's status no longer has the expiry.
+  const [{ stage, deleteAt }, due] =
+    after.phase === 'Deleting' ? [before, ['Grace', 'Final']] : [after, ['Final']];
+  return [after.protected, !due.includes(stage), after.deleted < deleteAt].includes(true);
 }
