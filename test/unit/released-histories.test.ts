@@ -13,7 +13,7 @@ test('no released history is changed or removed', () => {
     createHash('sha256')
       .update(readFileSync(`test/histories/${file}`))
       .digest('hex');
-  expect(released.length).toBeGreaterThanOrEqual(36);
+  expect(released.length).toBeGreaterThanOrEqual(118);
   expect(
     released.map(([, file]) => [checksumOf(file), file]),
     'restore the history, and make the workflow replay it with patched()',
