@@ -66,6 +66,7 @@ export interface ConfigMap extends KubeObject {
 }
 
 export interface Node extends KubeObject {
+  spec?: { unschedulable?: boolean; taints?: { key: string; effect: string }[] };
   status?: { allocatable?: Record<string, string>; conditions?: Condition[] };
 }
 

@@ -9,6 +9,10 @@ const isReady = ({ status }: Node): boolean =>
 const isWorker = ({ metadata: { labels = {} } }: Node): boolean =>
   !('node-role.kubernetes.io/control-plane' in labels);
 
+/** An instance's pods have no tolerations of their own. */
+const takesPods = ({ spec: { unschedulable, taints = [] } = {} }: Node): boolean =>
+  !unschedulable && taints.every(({ effect }) => effect === 'PreferNoSchedule');
+
 function allocatable(nodes: Node[]) {
   const millis = (resource: string) =>
     nodes.reduce((sum, { status }) => sum + (parseQuantity(status?.allocatable?.[resource] ?? 0) ?? 0n), 0n);
@@ -18,7 +22,9 @@ function allocatable(nodes: Node[]) {
 
 export function summarizeNodes(nodes: Node[]): NodeSummary {
   const workers = nodes.filter(isWorker);
-  const ready = workers.filter(isReady);
+  const up = workers.filter(isReady);
+  // A cluster that taints every worker gives its pods tolerations in some other way.
+  const ready = up.some(takesPods) ? up.filter(takesPods) : up;
   return {
     workers: workers.length,
     allocatable: allocatable(workers),
