@@ -86,7 +86,10 @@ export async function archiveSections(
 }
 
 function stopAt(order: RestoreOrder) {
-  if (order.type === 'RestoreToTime') return { targetTime: order.targetTime };
+  // In PostgreSQL's own form. It refuses a `Z`, which the operator passes on up to 1.27.2 and in 1.28.0.
+  if (order.type === 'RestoreToTime') {
+    return { targetTime: order.targetTime.replace('T', ' ').replace('Z', '+00') };
+  }
   return order.toEnd ? {} : { targetImmediate: true };
 }
 

@@ -173,6 +173,6 @@ export class PostgresServer {
 
 const recoverySettings = ({ targetTime, targetImmediate }: Recovery) => ({
   ...{ restore_command: walCommand('get', 'origin.json'), recovery_target_action: 'promote' },
-  ...(targetTime && { recovery_target_time: targetTime.replace('T', ' ').replace('Z', '+00') }),
+  ...(targetTime && { recovery_target_time: targetTime }),
   ...(targetImmediate && { recovery_target: 'immediate' }),
 });
