@@ -1,11 +1,14 @@
 import { describe, expect, test } from 'vitest';
+import { KdcClusterSource } from '../../src/activities/plane/sources/kdc-cluster.js';
 import { accessFrom } from '../../src/activities/plane/sources/kubeconfig.js';
 import { admit } from '../../src/domain/service/admission.js';
 import { backupHealth } from '../../src/domain/service/backup-health.js';
 import { requestFault } from '../../src/domain/service/operation-parameters.js';
-import { readTargetTime, windowFault } from '../../src/domain/service/recovery-window.js';
+import { bucketFault, readTargetTime, windowFault } from '../../src/domain/service/recovery-window.js';
+import { recoverySections } from '../../src/families/postgresql/barman.js';
 import { postgresql } from '../../src/families/postgresql/engine.js';
 import { UnservedError } from '../../src/kube/errors.js';
+import { summarizeNodes } from '../../src/runner/nodes.js';
 import { kubeconfigText } from '../../src/sandbox/kubeconfig.js';
 import { observation, withSpec } from '../support/service-observations.js';
 
@@ -57,6 +60,13 @@ describe('the adapter', () => {
     await expect(postgresql.probeAdmission(kube, 'runner')).rejects.toThrow(
       /install the Barman Cloud plugin/,
     );
+  });
+
+  test("gives the operator a target time in PostgreSQL's own form", async () => {
+    const kube: any = { first: (kind) => Promise.reject(new UnservedError(kind)) };
+    const order: any = { type: 'RestoreToTime', archive: {}, targetTime: '2027-01-05T09:30:00.25Z' };
+    const { bootstrap } = await recoverySections(kube, { ...place, labels: {} }, order);
+    expect(bootstrap.recovery.recoveryTarget).toEqual({ targetTime: '2027-01-05 09:30:00.25+00' });
   });
 
   test("rotates the password in each of the operator's values, and nothing else", async () => {
@@ -111,6 +121,19 @@ describe('a new service', () => {
   });
 });
 
+test.for([
+  [[{}, { unschedulable: true }], 1],
+  [[{}, { taints: [{ effect: 'NoSchedule' }] }, { taints: [{ effect: 'NoExecute' }] }], 1],
+  [[{}, { taints: [{ effect: 'PreferNoSchedule' }] }], 2],
+  [[{ taints: [{ effect: 'NoSchedule' }] }, { taints: [{ effect: 'NoSchedule' }] }], 2],
+] as const)('of the Ready workers %j, %i have room for a server', ([specs, count]) => {
+  const status = { conditions: [{ type: 'Ready', status: 'True' }], allocatable: { cpu: '1' } };
+  const { readyWorkers, readyAllocatable } = summarizeNodes(
+    specs.map((spec): any => ({ metadata: {}, spec, status })),
+  );
+  expect([readyWorkers, readyAllocatable.cpu]).toEqual([count, count * 1000]);
+});
+
 describe('a restore to a time', () => {
   test.for([
     ['2027-01-05T09:30:00Z', '2027-01-05T09:30:00Z'],
@@ -135,12 +158,37 @@ describe('a restore to a time', () => {
     ['11:55:00', {}, /^Pending .*a Backup of the source/],
     ['11:59:00', destroyed, /^Rejected .*spec.restore.latest/],
     ['11:55:00', destroyed, /^none/],
+    [
+      '11:59:00',
+      { resolution: { kind: 'ConfirmedDestroyed', at: on('11:58:00') } },
+      /^Rejected .*instance's end/,
+    ],
+    ['11:59:00', { resolution: { kind: 'AcceptedUnresolved', at: on('11:58:00') } }, /^none/],
     ['08:00:01', {}, /^none/],
   ] as const)('at noon, %s with the source %j is %s', ([time, status, outcome]) => {
     const archived = { backup: backups[1], usable: backups, disposition: { status } as any };
     const { phase = 'none', message } = windowFault(on(time), archived, Date.parse(on('12:00:00'))) ?? {};
     expect(`${phase} ${message}`).toMatch(outcome);
   });
+
+  test.for([
+    ['08:00:00', 'old', undefined, 'Rejected'],
+    ['08:00:00', 'old', '11:00:00', 'Rejected'],
+    ['08:00:00', 'old', '09:00:00', undefined],
+    // The bucket changed and changed back, or the hub learned of the backup only after the change.
+    ['08:00:00', 'new', undefined, 'Rejected'],
+    ['10:30:00', 'new', undefined, undefined],
+  ] as const)(
+    'after a change of bucket at 10:00, a backup of %s in the %s one, up to %s: %s',
+    ([began, bucket, time, phase]) => {
+      const backup: any = {
+        ...{ metadata: { creationTimestamp: on('11:00:00') }, spec: { origin: 'Scheduled' } },
+        status: { backup: { startedAt: on(began) }, recovery: { archive: { bucket } } },
+      };
+      const disposition: any = { status: { archive: { bucket: 'new' }, bucketChangedAt: on('10:00:00') } };
+      expect(bucketFault(time && on(time), backup, disposition)?.phase).toBe(phase);
+    },
+  );
 });
 
 test.for([
@@ -171,10 +219,15 @@ test('backups are stale six hours after the first time of the schedule that has 
   });
 });
 
-test("a control plane's external Service is reached under its usual TLS name", () => {
+test("a control plane's external Service is reached under its usual TLS name", async () => {
   const ca = '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n';
   const text = kubeconfigText('prod', { server: 'https://cp.acme.svc:6443', ca, token: 'token' });
-  const place: any = { secret: { name: 'admin' }, service: { host: 'cp.acme.svc', via: 'cp-ext.acme.svc' } };
+  const controlPlane = {
+    metadata: { namespace: 'acme', name: 'cp', uid: 'bound' },
+    status: { kubeconfig: { admin: { secretName: 'admin' } } },
+  };
+  const source = new KdcClusterSource({ list: () => Promise.resolve([controlPlane]) } as any, [], true);
+  const place = await source.locate({ namespace: 'acme' } as any, { controlPlaneUID: 'bound' } as any);
   expect(accessFrom(text, place, [])).toMatchObject({
     server: 'https://cp-ext.acme.svc:6443',
     servername: 'cp.acme.svc',

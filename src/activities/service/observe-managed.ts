@@ -3,6 +3,7 @@ import {
   DEFAULT_SCHEDULE,
   finalBackupOf,
   firstBackupOf,
+  isContinued,
   lastFinished,
   usableAmong,
 } from '../../domain/service/backups.js';
@@ -16,13 +17,15 @@ import { bucketOf } from './bucket.js';
 /** The backups and the configuration of a placement that the hub still manages. */
 export async function observeManaged(
   hub: Hub,
-  { outcome, deployment, serviceUID, instanceNamespace }: Placement,
+  { outcome, deployment, serviceUID, instanceNamespace, bucketChangedAt }: Placement,
 ): Promise<Pick<Placement, 'backups' | 'facts'>> {
   if (outcome !== 'Active' || !deployment) return {};
-  const [bucket, records] = await Promise.all([
+  const [bucket, all] = await Promise.all([
     bucketOf(hub, deployment),
     backupsOf(hub, deployment.project, serviceUID),
   ]);
+  const archive = 'archive' in bucket ? bucket.archive : undefined;
+  const records = all.filter((it) => isContinued(it, { archive, bucketChangedAt }));
   const now = hub.kube.now();
   const { family, name, instances, cpu, memory, storage, image, backup } = deployment.instance;
   const { schedule = DEFAULT_SCHEDULE, retentionDays = DEFAULT_RETENTION_DAYS } = backup;

@@ -20,7 +20,7 @@ import {
   twinAmong,
 } from '../../domain/service/operation-request.js';
 import { changeOf, requestFault } from '../../domain/service/operation-parameters.js';
-import { readTargetTime, windowFault } from '../../domain/service/recovery-window.js';
+import { bucketFault, readTargetTime, windowFault } from '../../domain/service/recovery-window.js';
 import {
   hadNoEffect,
   isFinal,
@@ -82,7 +82,7 @@ export const targetTimeOf = ({ spec }: ServiceOperation): string | undefined =>
 export async function sourceOf(
   registrar: Registrar,
   backup: ServiceBackup,
-  targetTime?: string,
+  operation?: ServiceOperation,
 ): Promise<RestoreSource> {
   const ref = recordsOf(registrar, backup.spec.serviceUID).disposition;
   const [disposition, cluster] = await Promise.all([
@@ -90,7 +90,11 @@ export async function sourceOf(
     clusterOf(registrar, backup),
   ]);
   const source = { unresolved: disposition && isUnresolved(disposition) ? ref.name : undefined, cluster };
-  if (!targetTime || backup.status?.backup?.phase !== 'Completed') return source;
+  const targetTime = operation && targetTimeOf(operation);
+  const replays = targetTime ?? operation?.spec.restore?.latest;
+  if (!replays || backup.status?.backup?.phase !== 'Completed') return source;
+  const outsideWindow = bucketFault(targetTime, backup, disposition);
+  if (outsideWindow || !targetTime) return { ...source, outsideWindow };
   const now = registrar.kube.now();
   const usable = usableAmong(
     await backupsOf(registrar, backup.metadata.namespace ?? '', backup.spec.serviceUID),
@@ -136,7 +140,7 @@ async function observeRestore(
       spec.restore &&
       (await observePlacement(registrar, { namespace, name: spec.restore.target.name }, candidate)),
     backup,
-    source: record && (await sourceOf(registrar, record, targetTimeOf(operation))),
+    source: record && (await sourceOf(registrar, record, operation)),
     size: backup?.storage,
     requestFault: requestFault(spec, record?.status?.recovery?.archive),
   };

@@ -66,6 +66,7 @@ function placementOf(
     outcome: status?.resolution ? 'Resolved' : (status?.outcome ?? 'Active'),
     dispatched: status?.dispatchedAt !== undefined,
     applied: status?.appliedAt !== undefined,
+    bucketChangedAt: status?.bucketChangedAt,
     deployment: deployment && { ...deployment.spec, signedRevision: undefined },
   };
 }

@@ -2,12 +2,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigMaps } from '../../api/kinds.js';
 import { LABEL, MANAGER } from '../../api/names.js';
+import type { Disposition } from '../../api/services/disposition.js';
 import { Grants, ManagedServices, Planes, ServiceDeployments } from '../../api/services/kinds.js';
 import { SERVICES_ANNOTATION } from '../../api/services/names.js';
+import type { Archive } from '../../api/services/shared.js';
 import { timestamp } from '../../domain/conditions.js';
 import { sameJson } from '../../domain/json.js';
 import { Refusal } from '../../domain/refusal.js';
-import { finalBackupOf } from '../../domain/service/backups.js';
+import { finalBackupOf, isContinued } from '../../domain/service/backups.js';
 import { asksForDestruction, destructionFault } from '../../domain/service/ending.js';
 import type { InstanceObservation } from '../../domain/service/observation.js';
 import { planeView } from '../../domain/service/placement.js';
@@ -98,8 +100,30 @@ export function inspectInstance(registrar: Registrar, serviceUid: string): Promi
     if (instance.state?.claim && !site.disposition.status?.appliedAt) {
       await whileActive(registrar, serviceUid, () => ({ appliedAt: timestamp(registrar.kube.now()) }));
     }
+    const { retentionDays = 0 } = instance;
+    const { archive } = site.disposition.status ?? {};
+    if (archive && retentionDays > archive.retentionDays) {
+      const backups = await backupsOf(registrar, site.disposition.spec.project, serviceUid);
+      await applyRetention(registrar, backups, retentionDays);
+      await whileActive(registrar, serviceUid, () => ({ archive: { ...archive, retentionDays } }));
+    }
     return instance;
   });
+}
+
+/**
+ * What a dispatch changes in the disposition. The records never promise more than the engine keeps, so a shorter
+ * retention counts before it is sent, and a longer one only when `inspectInstance` finds it in force.
+ */
+function dispatching(status: NonNullable<Disposition['status']>, wanted: Archive | undefined, now: string) {
+  const { dispatchedAt, archive: before } = status;
+  const archive =
+    wanted && before
+      ? { ...wanted, retentionDays: Math.min(wanted.retentionDays, before.retentionDays) }
+      : (wanted ?? before);
+  if (dispatchedAt && sameJson(archive, before)) return undefined;
+  const moves = before && archive?.bucket !== before.bucket;
+  return { dispatchedAt: dispatchedAt ?? now, archive, ...(moves && { bucketChangedAt: now }) };
 }
 
 /** Sends the instance's desired state: first the bucket's key and the archive order, if any, then the revision. */
@@ -111,17 +135,15 @@ export function dispatchRevision(registrar: Registrar, serviceUid: string): Prom
     if (!deployment) throw new Refusal('the placement has ended');
     const bucket = await bucketOf(registrar, deployment.spec);
     await requireConsent(site);
-    const dispatched = await whileActive(registrar, serviceUid, ({ dispatchedAt, archive: before }) => {
-      const archive = 'archive' in bucket ? bucket.archive : before;
-      const known = dispatchedAt !== undefined && sameJson(archive, before);
-      return known ? undefined : { dispatchedAt: dispatchedAt ?? timestamp(registrar.kube.now()), archive };
-    });
+    const dispatched = await whileActive(registrar, serviceUid, (status) =>
+      dispatching(status, 'archive' in bucket ? bucket.archive : undefined, timestamp(kube.now())),
+    );
     if (!dispatched) throw new Refusal('the placement has ended');
 
     if ('archive' in bucket) {
       const { key, ...terms } = bucket;
       const backups = await backupsOf(registrar, dispatched.spec.project, serviceUid);
-      await applyRetention(registrar, backups, terms.archive.retentionDays);
+      await applyRetention(registrar, backups, (dispatched.status?.archive ?? terms.archive).retentionDays);
       const annotations = { [SERVICES_ANNOTATION.digest]: terms.version };
       await deliverKey(site.kube, { ...metadataFor(recoveryCredential(subject.id)), annotations }, key);
       await send(site, records.archive, { type: 'Archive', subject, ...terms });
@@ -174,7 +196,11 @@ async function requireAuthority(site: Site): Promise<void> {
     throw new Refusal('the service no longer asks for its destruction');
   }
   if (observed.spec.deletionPolicy === 'SnapshotAndDelete') {
-    const { state } = finalBackupOf(await backupsOf(registrar, project, wanted.uid), registrar.kube.now());
+    const records = await backupsOf(registrar, project, wanted.uid);
+    const { state } = finalBackupOf(
+      records.filter((it) => isContinued(it, site.disposition.status)),
+      registrar.kube.now(),
+    );
     if (state !== 'Completed') throw new Refusal('there is no recent final backup');
   }
   if (!(await isBound(site))) {

@@ -15,6 +15,7 @@ import {
   verify,
   type Audience,
   type Instruction,
+  type Order,
   type Refused,
   type InstanceRef,
 } from '../../protocol/instructions.js';
@@ -118,13 +119,11 @@ export const currentOrder = (
 ): Promise<Instruction | Refused> =>
   verify(stored?.token ?? '', { ...trust, keys: trust.keys.slice(-1) }, id);
 
-async function archivedOn(site: Site): Promise<string | undefined> {
+async function archivedOn(site: Site): Promise<Order<'Archive'> | undefined> {
   const order = await currentOrder(site, await site.read(site.records.archive));
   if (order.type !== 'Archive') return undefined;
   const key = await site.kube.get(metadataOf(Secrets), recoveryCredential(site.subject.id));
-  return key?.metadata.annotations?.[SERVICES_ANNOTATION.digest] === order.version
-    ? order.version
-    : undefined;
+  return key?.metadata.annotations?.[SERVICES_ANNOTATION.digest] === order.version ? order : undefined;
 }
 
 /** The order to end is read before the runner's claim, and that before the namespace: see `InstanceState`. */
@@ -146,7 +145,9 @@ export async function observeOnSite(site: Site): Promise<InstanceObservation> {
     bound: !found && (await isBound(site)),
     trusted,
     ordered: ordered.type === 'Revision' ? ordered.revision : undefined,
-    archived,
+    archived: archived?.version,
+    retentionDays:
+      archived?.version === state?.backups?.archive ? archived?.archive.retentionDays : undefined,
     end: endOrder && (type === 'Detach' || type === 'Deletion' ? type : 'Invalid'),
     state,
     receipt: receipt?.outcome,

@@ -38,6 +38,7 @@ const status = z
     appliedAt: time('When the runner was first observed to have applied it.'),
     capacity: capacity.describe('What is reserved for it now, if a revision has changed that.'),
     archive,
+    bucketChangedAt: time('When its backups last moved to another bucket.'),
     deletionPolicy: z.enum(DELETION_POLICIES).describe('For Retained: the policy under which its end began.'),
     namespaceRelease: z
       .object({

@@ -1,5 +1,6 @@
 /** The state of a service's backups, and when a final backup allows its destruction. */
 import type { BackupProgress, ServiceBackup } from '../../api/services/backup.js';
+import type { Disposition } from '../../api/services/disposition.js';
 import { FIRST_BACKUP_PREFIX } from '../../api/services/names.js';
 import { timestamp } from '../conditions.js';
 import { DAY_MS } from '../duration.js';
@@ -57,6 +58,22 @@ export function surplusOf(records: ServiceBackup[], coming: number): ServiceBack
     .slice(0, Math.max(0, records.length + coming - MAX_RECORDS_PER_SERVICE));
 }
 
+const isFirst = ({ spec }: ServiceBackup): boolean =>
+  spec.engineBackup?.startsWith(FIRST_BACKUP_PREFIX) ?? false;
+
+/** Whether the instance's log still goes on from this backup, which it does not once the bucket has changed. */
+export function isContinued(
+  record: ServiceBackup,
+  { archive, bucketChangedAt }: Disposition['status'] = {},
+): boolean {
+  const { metadata, spec, status } = record;
+  if (archive && status?.recovery && status.recovery.archive.bucket !== archive.bucket) return false;
+  // Only a backup that the hub orders has its record before it begins.
+  const isOrdered = spec.origin !== 'Scheduled' || isFirst(record);
+  const beganAt = (isOrdered ? undefined : status?.backup?.startedAt) ?? metadata.creationTimestamp;
+  return !bucketChangedAt || Date.parse(beganAt) >= Date.parse(bucketChangedAt);
+}
+
 export type BackupAttempt =
   | { state: 'Needed' }
   | { state: 'Running'; name: string }
@@ -89,13 +106,7 @@ export const usableAmong = (records: ServiceBackup[], now: number): ServiceBacku
 
 /** An instance with nothing to restore does not wait for its schedule. */
 export const firstBackupOf = (records: ServiceBackup[], now: number): BackupAttempt =>
-  usableAmong(records, now).length > 0
-    ? { state: 'Completed' }
-    : attemptOf(
-        records.filter(({ spec }) => spec.engineBackup?.startsWith(FIRST_BACKUP_PREFIX)),
-        now,
-        0,
-      );
+  usableAmong(records, now).length > 0 ? { state: 'Completed' } : attemptOf(records.filter(isFirst), now, 0);
 
 export const lastFinished = (records: ServiceBackup[]): BackupProgress | undefined =>
   records

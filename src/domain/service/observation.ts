@@ -69,6 +69,8 @@ export interface Placement {
   applied: boolean;
   /** Whether more is reserved than its latest revision needs. */
   overcharged?: boolean;
+  /** When its backups last moved to another bucket. */
+  bucketChangedAt?: string;
   /** While the hub manages it for its service. */
   backups?: ObservedBackups;
   /** While it is managed: the parts of its status that the workflow only copies. */
@@ -109,6 +111,8 @@ export interface InstanceObservation {
   ordered?: number;
   /** The version of the archive order on the cluster, if the current key signed it and the bucket's key is there. */
   archived?: string;
+  /** The retention of that order, once the runner has put it in force. */
+  retentionDays?: number;
   end?: 'Detach' | 'Deletion' | 'Invalid';
   state?: InstanceState;
   receipt?: Receipt['outcome'];

@@ -4,6 +4,7 @@ import type { Disposition } from '../../api/services/disposition.js';
 import { TIME_PATTERN } from '../../api/services/operation.js';
 import type { ServiceStatus } from '../../api/services/service.js';
 import { timestamp } from '../conditions.js';
+import { isContinued } from './backups.js';
 import { isActive } from './dispositions.js';
 import { rejected, waiting, type OperationState } from './operation.js';
 
@@ -45,6 +46,27 @@ interface Archived {
   disposition?: Disposition;
 }
 
+/** Why the backup's log does not reach the time, or the `latest`. PostgreSQL would take its end for the latest. */
+export function bucketFault(
+  targetTime: string | undefined,
+  backup: ServiceBackup,
+  disposition: Disposition | undefined,
+): OperationState | undefined {
+  const { bucketChangedAt = '' } = disposition?.status ?? {};
+  const isBefore = targetTime && !(Date.parse(targetTime) > Date.parse(bucketChangedAt));
+  if (isBefore || isContinued(backup, disposition?.status)) return undefined;
+  return rejected(
+    'OutsideRecoveryWindow',
+    `the log of ${backup.metadata.name} ends where the service's bucket changed${bucketChangedAt && `, at ${bucketChangedAt}`}; start from a later backup, or choose an earlier targetTime`,
+  );
+}
+
+/** When the instance was known to be gone. */
+function endedAt({ outcome, outcomeAt, resolution }: Disposition['status'] = {}): string | undefined {
+  if (resolution?.kind === 'ConfirmedDestroyed') return resolution.at;
+  return outcome?.endsWith('Destroyed') ? outcomeAt : undefined;
+}
+
 /** Why a restore cannot stop at this time, or cannot yet. */
 export function windowFault(
   targetTime: string,
@@ -60,11 +82,9 @@ export function windowFault(
   }
   // The API server's clock is known only to the second.
   if (at > now + 1000) return outside('in the future');
-  const { outcome = '', outcomeAt = '' } = disposition?.status ?? {};
-  if (outcome.endsWith('Destroyed') && at > Date.parse(outcomeAt)) {
-    return outside(
-      `after the instance's end at ${outcomeAt}; set spec.restore.latest for all that was archived`,
-    );
+  const end = endedAt(disposition?.status);
+  if (end && at > Date.parse(end)) {
+    return outside(`after the instance's end at ${end}; set spec.restore.latest for all that was archived`);
   }
   const isArchived = now > at + ARCHIVE_LAG_MS || usable.some((it) => endOf(it) >= at);
   return isArchived || !disposition || !isActive(disposition)

@@ -317,6 +317,10 @@ spec:
                     - owner
                     - storage
                   description: Where an instance's backups go, and what they are of.
+                bucketChangedAt:
+                  type: string
+                  description: When its backups last moved to another bucket.
+                  format: date-time
                 deletionPolicy:
                   type: string
                   enum:
