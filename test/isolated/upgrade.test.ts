@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ConfigMaps, StatefulSets } from '../../src/api/kinds.js';
+import { Plans } from '../../src/api/services/kinds.js';
 import { ReportRecord } from '../../src/protocol/report.js';
 import { certificateIn } from '../../src/sandbox/cluster.js';
 import { Daemons } from '../../src/sandbox/daemon.js';
@@ -166,6 +167,16 @@ test('an upgrade from the first release restarts nothing, moves no deadline, and
   await (await ask('after', { type: 'Backup' })).shows(/^Succeeded/);
   for (const run of runs) expect(await failuresAfterWakeUp(world, run), run.workflowId).toEqual([]);
   expect({ ...(await snapshot()), plane: before.plane }).toEqual(before);
+
+  // The first release recorded no terms, yet an edit does not take those of a plan that has since been lowered.
+  await world.edit(Plans, { name: 'small' }, ({ spec }) =>
+    Object.assign(spec.backup, { retentionDays: 1, schedule: '0 0 1 1 *' }),
+  );
+  await orders.change({ deletionPolicy: 'Delete' });
+  expect((await orders.shows('Ready', /^Ready/)).effectiveConfiguration).toMatchObject({
+    retentionDays: 14,
+    backupSchedule: '0 2 * * *',
+  });
   expect(crashes).toEqual([]);
 }, 600_000);
 

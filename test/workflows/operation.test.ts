@@ -42,6 +42,10 @@ test.for([
     { subject: { service: { deleting: true } } },
     'ServiceDeleting',
   ],
+  ["beyond the plan's servers", 'Scale', { change: { instances: 4 } }, 'PlanLimitExceeded'],
+  ["beyond the plan's CPU", 'Resize', { change: { cpu: '5' } }, 'PlanLimitExceeded'],
+  ["below the plan's memory", 'Resize', { change: { memory: '128Mi' } }, 'PlanLimitExceeded'],
+  ['to an image that the plan lacks', 'MinorUpgrade', { change: { image: 'own:17.11' } }, 'ImageNotAllowed'],
 ] as const)('an operation %s is rejected, and changes nothing', async ([, type, changes, reason]) => {
   const { statuses, workflow } = fakeOperation(type, changes);
   expect(await workflow.run()).toMatchObject({ steps: [], execution: undefined });
@@ -198,6 +202,17 @@ describe('a restore', () => {
     expect(statuses).toEqual(['Pending SourceUnreachable']);
     await workflow.run(MINUTE);
     expect(statuses).toEqual(['Pending SourceUnreachable', 'Rejected SourceUnreachable']);
+  });
+
+  test('to a time creates no target where the runner is too old for it', async () => {
+    const { operation, statuses, activities, workflow } = fakeRestore();
+    operation.spec.restore.targetTime = '2027-01-05T09:30:00Z';
+    operation.subject = { ...observation(), service: undefined };
+    activities.runnerUnderstands = () => false;
+    expect([(await workflow.run()).steps, statuses]).toEqual([
+      ['runnerUnderstands'],
+      ['Rejected RunnerTooOld'],
+    ]);
   });
 
   test('fails when its target is deleted, and creates no second one', async () => {

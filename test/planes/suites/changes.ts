@@ -104,18 +104,16 @@ export function changes(hub: Hub) {
       const { world } = hub.tenant;
       await (await ask('huge', 'Resize', { cpu: 9 })).shows(/^Rejected CapacityExceeded: .*needs 18 of CPU/);
       const { imageName } = (await orders.engine()).spec;
-      const runPod = async (cpu: string) => {
+      const runPod = async (name: string, cpu: string, image = imageName) => {
         const labels = { 'cnpg.io/cluster': 'orders', 'cnpg.io/podRole': 'instance' };
-        const containers = [
-          { name: 'postgres', image: imageName, resources: { limits: { cpu, memory: '512Mi' } } },
-        ];
+        const containers = [{ name: 'postgres', image, resources: { limits: { cpu, memory: '512Mi' } } }];
         const pod = await world.make(Pods, {
-          metadata: { ...inside('orders-1'), labels },
+          metadata: { ...inside(name), labels },
           spec: { containers },
         });
         await world.kube.patch(Pods, pod, { status: { conditions: [{ type: 'Ready', status: 'True' }] } });
       };
-      await runPod('100m');
+      await runPod('orders-1', '100m');
       const resize = await ask('resize', 'Resize', { cpu: '0.75' });
       await untilEqual('its CPU', async () => (await orders.engine()).spec.resources.limits.cpu, '0.75');
       expect((await orders.disposition()).status.capacity.cpu).toBe('1500m');
@@ -132,14 +130,15 @@ export function changes(hub: Hub) {
         (it) => (it.metadata.annotations = { 'services.kube-dc.com/cancel': 'True' }),
       );
       await resize.shows(/^Running RollingOut: .*cannot be cancelled/);
+      await runPod('orders-2', '750m');
       await world.remove(Pods, inside('orders-1'));
-      await runPod('750m');
       await resize.shows(/^Succeeded/);
 
       const upgrade = await ask('upgrade', 'MinorUpgrade', { imageName: ` ${NEWER}` });
       await untilEqual('its image', async () => (await orders.engine()).spec.imageName, NEWER);
       await upgrade.shows(/^Running RollingOut/);
-      await world.remove(Pods, inside('orders-1'));
+      await runPod('orders-3', '750m', NEWER);
+      await world.remove(Pods, inside('orders-2'));
       await upgrade.shows(/^Succeeded/);
       await (
         await ask('major', 'MinorUpgrade', { imageName: 'images.example/postgresql:18.4' })

@@ -50,7 +50,11 @@ export function plugin(hub: Hub) {
     expect(spec.backup).toEqual({ target: 'primary' });
     expect(spec.plugins).toMatchObject([{ isWALArchiver: true, parameters: { serverName } }]);
     const store = await world.get(ObjectStores, inside(spec.plugins[0].parameters.barmanObjectName));
-    expect(store.spec).toMatchObject({ configuration, retentionPolicy: '14d' });
+    expect(store.spec).toMatchObject({
+      configuration,
+      retentionPolicy: '14d',
+      instanceSidecarConfiguration: { env: spec.env },
+    });
     const byPlugin = await backUp('by-plugin');
     expect((await world.get(PostgresSchedules, inside('scheduled'))).spec.method).toBe('plugin');
     expect(await restore(builtIn, 'new')).toEqual(['built-in', true, true]);
