@@ -44,9 +44,20 @@ export function openCharts(puller: ChartPuller, settings: ChartSettings, scratch
     : Promise.resolve(remoteCharts(puller, { ...settings, source }));
 }
 
+/** Opens a source again from its record. */
+export const reopenCharts = (
+  puller: ChartPuller,
+  stored: StoredSource,
+  defaultVersion: string,
+  scratch: string,
+): Promise<Charts> =>
+  stored.type === 'local'
+    ? localCharts(stored.archive, defaultVersion, scratch)
+    : openCharts(puller, { source: stored, defaultVersion }, scratch);
+
 async function openLocal(path: string, defaultVersion: string, scratch: string): Promise<Charts> {
   try {
-    return await localCharts(path, defaultVersion, scratch);
+    return await localCharts(await pack(path, scratch), defaultVersion, scratch);
   } catch (error) {
     throw new Refusal(
       `VCLUSTER_CHART_REF is not an oci:// or https:// address, and ${path} is not a chart: ${messageOf(error)}`,
@@ -64,32 +75,32 @@ async function copyChart(location: string, folder: string): Promise<void> {
   for (const entry of await readdir(folder, { recursive: true })) await chmod(join(folder, entry), 0o700);
 }
 
-async function ownCopy(location: string, scratch: string) {
+async function unpack(archive: string, scratch: string): Promise<string> {
   const path = await newFolder(scratch, 'chart-');
+  extract({ cwd: path, strip: 1, sync: true }).end(Buffer.from(archive, 'base64'));
+  return path;
+}
+
+/** In base64. */
+async function pack(location: string, scratch: string): Promise<string> {
+  const path = await newFolder(scratch, 'source-');
   await copyChart(location, path);
   const archive = await create(
     { cwd: path, gzip: true, portable: true, noMtime: true, prefix: CHART_NAME },
     await readdir(path),
   ).concat();
-  return {
-    id: await contentDigest(path),
-    archive: archive.toString('base64'),
-    chart: await readOwnCopy(path),
-  };
+  await rm(path, { recursive: true });
+  return archive.toString('base64');
 }
 
 /** A local chart also serves as the default version, whatever its own version is. */
-async function localCharts(location: string, defaultVersion: string, scratch: string): Promise<Charts> {
-  const { id, chart, archive } = await ownCopy(location, scratch);
-  let current = chart;
+async function localCharts(archive: string, defaultVersion: string, scratch: string): Promise<Charts> {
+  const path = await unpack(archive, scratch);
+  const id = await contentDigest(path);
+  let chart = await readOwnCopy(path);
   async function wholeCopy(): Promise<Chart> {
-    if (await isWhole(current)) return current;
-    const copy = await ownCopy(location, scratch);
-    if (copy.id === id) return (current = copy.chart);
-    await rm(copy.chart.path, { recursive: true });
-    throw new Refusal(
-      `the worker has lost its copy of the chart, and ${location} has changed since; restart the worker`,
-    );
+    if (!(await isWhole(chart))) chart = await readOwnCopy(await unpack(archive, scratch));
+    return chart;
   }
   const identity = { id, defaultVersion, localVersion: chart.version };
   return {

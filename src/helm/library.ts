@@ -1,6 +1,4 @@
 /** The charts of the current source, and of the earlier ones that tenants are still at. */
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { canonical } from '../domain/json.js';
 import { Refusal } from '../domain/refusal.js';
@@ -8,10 +6,9 @@ import type { ChartLookup } from '../domain/rollout/moves.js';
 import type { ChartIdentity } from '../domain/rollout/revision.js';
 import type { FleetRecords } from '../kube/fleet-records.js';
 import type { Chart } from './chart.js';
-import { openCharts, type Charts, type ChartSource } from './charts.js';
+import { reopenCharts, type Charts } from './charts.js';
 import { ChartLoader } from './loader.js';
 import type { ChartPuller } from './puller.js';
-import { newFolder } from './scratch.js';
 
 /** A rollout asks about the same few charts at each step, and a failed pull would otherwise run Helm each time. */
 const LOOKUP_KEPT_MS = 10_000;
@@ -66,13 +63,6 @@ export class ChartLibrary {
       if (this.current) return this.current;
       throw new Refusal('the worker has made no record of its chart yet');
     }
-    const source = stored.type === 'local' ? await this.#unpack(stored.archive) : stored;
-    return openCharts(this.puller, { source, defaultVersion }, this.options.scratch);
-  }
-
-  async #unpack(archive: string): Promise<ChartSource> {
-    const path = join(await newFolder(this.options.scratch, 'archive-'), 'chart.tgz');
-    await writeFile(path, archive, 'base64');
-    return { type: 'local', path };
+    return reopenCharts(this.puller, stored, defaultVersion, this.options.scratch);
   }
 }

@@ -3,7 +3,9 @@ import { chmod, cp, mkdir, mkdtemp, readdir, rm, stat, symlink, writeFile } from
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
+import { contentDigest } from '../../src/helm/chart.js';
 import { openCharts } from '../../src/helm/charts.js';
+import { ChartLibrary } from '../../src/helm/library.js';
 import { FAKE_VCLUSTER_CHART } from '../../src/sandbox/operator.js';
 
 let folder: string;
@@ -34,6 +36,26 @@ test('Helm gets a copy without the schema, which still checks values and still n
   expect((await open(source)).id).not.toBe(chart.id);
 });
 
+test.for(['current', 'earlier'])(
+  'the %s chart outlives both its source and the temporary folder',
+  async (which) => {
+    const noPuller: any = undefined;
+    const charts = await openCharts(
+      noPuller,
+      { source: { type: 'local', path: source }, defaultVersion: '0.35.2' },
+      scratch,
+    );
+    const records = { chartSource: () => Promise.resolve(charts.stored) };
+    const library = new ChartLibrary(which === 'current' ? charts : undefined, records, noPuller, {
+      scratch,
+    });
+    const content = async () => contentDigest((await library.load(charts.identity, '0.35.2'))?.path ?? '');
+    const before = await content();
+    await Promise.all([source, scratch].map((it) => rm(it, { recursive: true })));
+    expect(await content()).toBe(before);
+  },
+);
+
 test('a schema that is left to Helm stays in its copy', async () => {
   await mkdir(join(source, 'charts'));
   const chart = await open(source);
@@ -59,5 +81,5 @@ test('the copy of a read-only chart can be removed by its owner', async () => {
 
 test('a folder that is no chart is refused before any of it is copied', async () => {
   await expect(open(join(source, 'templates'))).rejects.toThrow(/templates is not a chart: .*Chart\.yaml/);
-  expect(await readdir(scratch, { recursive: true })).toEqual([expect.stringMatching(/^chart-/)]);
+  expect(await readdir(scratch, { recursive: true })).toEqual([expect.stringMatching(/^source-/)]);
 });
