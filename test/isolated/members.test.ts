@@ -87,7 +87,9 @@ test('members act as themselves with their roles, and a former member and a stra
   expect(await answers(asEditor)).toBe(true);
   await claim.change({ members: [admin, { kind: 'User', name: bob.user, role: 'view' }] });
   await untilEqual("the editor's token to work", () => answers(asEditor), false);
-  expect(await asBob.kubectl('auth', 'whoami')).toContain('tenure-view');
+  // kubectl has a token of its own, and an API server remembers for 10 seconds that a token was good.
+  const whoIsBob = () => asBob.kubectl('auth', 'whoami');
+  await expect.poll(whoIsBob).toContain('tenure-view');
 
   // Neither a spec that is refused nor a worker that was down keeps a member in.
   const asViewer = await asBob.token();
@@ -103,7 +105,7 @@ test('members act as themselves with their roles, and a former member and a stra
   await rig.stack.worker.start();
   await claim.reaches('Failed', /does not allow/);
   await untilEqual("the viewer's token to work", () => answers(asViewer), false);
-  expect(await asBob.kubectl('auth', 'whoami')).toContain('is not a member');
+  await expect.poll(whoIsBob).toContain('is not a member');
   expect(await asAnn.kubectl('auth', 'can-i', '*', '*')).toBe('yes');
   expect(checkOf(await new Shell(world).json('doctor'), 'Classes').message).toContain(
     'tenantclaim-class-limits',
