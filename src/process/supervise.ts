@@ -3,10 +3,11 @@ import { once } from 'node:events';
 
 // The guards are separate processes in the program's own group, so they work when this process is dead or frozen.
 // Descriptor 3 is a pipe from this process, which closes however it ends.
+// A `sleep` that is not found would end the program at once, and the program's PATH need not have it.
 const GUARDED = `
 limit=$1; memory=$2; shift 2
 { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 &
-if [ "$limit" != 0 ]; then { sleep "$limit"; kill -KILL 0; } >/dev/null 2>&1 3<&- & fi
+if [ "$limit" != 0 ]; then { PATH=$PATH:/usr/bin:/bin; sleep "$limit"; kill -KILL 0; } >/dev/null 2>&1 3<&- & fi
 if [ "$memory" != 0 ]; then ulimit -d "$memory"; fi
 exec "$@" 3<&-
 `;

@@ -7,7 +7,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import which from 'which';
 import { findPrograms } from '../../src/sandbox/programs.js';
 import { emptyProject, gitUrl, installInto, tarball } from '../support/package.js';
 import { startReleaseServer } from '../support/release-server.js';
@@ -31,7 +30,6 @@ beforeAll(async () => {
   releases = await startReleaseServer(scratch, served);
   await mkdir(join(scratch, 'path'));
   await symlink(process.execPath, join(scratch, 'path', 'node'));
-  await symlink(await which('sleep'), join(scratch, 'path', 'sleep'));
   cwd = join(scratch, "a folder's name");
   await emptyProject(cwd);
   await installInto(cwd, await tarball(scratch));

@@ -7,10 +7,10 @@ import { ChartLoader } from '../../src/helm/loader.js';
 import { withScratch } from '../../src/process/scratch.js';
 import { slowTest } from '../support/tiers.js';
 
-const find = (script: string) =>
+const find = (script: string, rest = process.env.PATH) =>
   withScratch(async (folder) => {
     await writeFile(join(folder, 'helm'), `#!/bin/sh\n${script}`, { mode: 0o700 });
-    return Helm.find({ PATH: `${folder}:${process.env.PATH}` }, folder);
+    return Helm.find({ PATH: `${folder}:${rest}` }, folder);
   });
 
 test('a Helm that fails at the start is not taken for a missing one', async () => {
@@ -21,6 +21,10 @@ test('a Helm that fails at the start is not taken for a missing one', async () =
 
 slowTest('nor is one that hangs', async () => {
   await expect(find('sleep 100')).rejects.toThrow('it did not answer within 30 s');
+});
+
+test('a Helm that is alone on PATH has time to answer', async () => {
+  expect((await find('/bin/sleep 1; echo v4.2.0', '/nowhere')).version).toBe('4.2.0');
 });
 
 test('a pull that hangs holds nobody for long, is not repeated, and its failure reaches those who come back', async () => {
