@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { keyIn } from '../../src/activities/service/bucket.js';
-import { finalBackupOf, onHubTime, surplusOf } from '../../src/domain/service/backups.js';
+import { finalBackupOf, isContinued, onHubTime, surplusOf } from '../../src/domain/service/backups.js';
 import { endingOf, policyOf } from '../../src/domain/service/ending.js';
 import { judgeRelease } from '../../src/domain/service/guard.js';
 import { backupFault, expansionFault } from '../../src/domain/service/operation.js';
@@ -29,6 +29,20 @@ describe('a final backup', () => {
     [[record('Final', 'Failed', HOUR / 6)], 'Needed'],
   ] as const)('by %j is %s', ([records, state]) => {
     expect(finalBackupOf([...records], NOW).state).toBe(state);
+  });
+
+  test.for([
+    ['from before the bucket changed', 'Needed', 'new', HOUR / 2],
+    ['in the earlier bucket', 'Needed', 'old', 0],
+    ['taken since in the new bucket', 'Completed', 'new', 0],
+  ] as const)('%s is %s', ([, state, bucket, ago]) => {
+    const final = mergeValues(record('Final', 'Completed', ago), {
+      // The cluster's clock has no say.
+      status: { backup: { startedAt: at(0) }, recovery: { archive: { bucket } } },
+    });
+    const moved: any = { archive: { bucket: 'new' }, bucketChangedAt: at(-HOUR / 4) };
+    const counted = [final].filter((it: any) => isContinued(it, moved));
+    expect(finalBackupOf(counted, NOW).state).toBe(state);
   });
 
   const snapshot = (backups, changes = {}) => {
